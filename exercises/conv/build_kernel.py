@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from grader.bank import Kernel, Level, Mistake, Part, Rng, require, typed_value
+from grader.answers.constructions.writing import typed_value
+from grader.bank import Kernel, Level, Mistake, Part, Rng, require
 
 SIZE = 11
 Taps = dict[int, Fraction]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal, get_args
 
-from grader.bank import LIBRARY_CONVOLUTIONS, Code, Level, Library, Part, Rng, bug, cases, filled, tensor
+from grader.bank import Code, Level, Library, Part, Rng
+from grader.bank.code_cases import LIBRARY_CONVOLUTIONS, bug, cases, filled, tensor
 
 Mode = Literal["zeros", "reflect", "replicate", "circular"]
 Padding = Literal["rows, columns", "top, bottom, left, right", "left, right, top, bottom", "totals"]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal
 
-from grader.bank import Code, Level, Part, Rng, bug, cases, filled, require
+from grader.bank import Code, Level, Part, Rng, require
+from grader.bank.code_cases import bug, cases, filled
 
 Setting = Literal["kernel", "stride", "padding", "dilation"]
 Quantity = Literal["size", "field", "jump"]

@@ -4,19 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.bank import (
-    Array,
-    Level,
-    Mistake,
-    PaddedWindow,
-    Part,
-    Rng,
-    Shape,
-    Window,
-    is_grid,
-    merged,
-    require,
-)
+from grader.bank import Array, Level, Mistake, Part, Rng, Shape, merged, require
+from grader.bank.windows import PaddedWindow, Window, is_grid
 
 Rule = Callable[[list[int]], int | Fraction]
 STRIDE = "The window moves by the whole stride each time."

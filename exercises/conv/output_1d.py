@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Literal
 
-from grader.bank import Array, Choice, Follow, Level, Mistake, Part, Rng, Window, pad, require, weighted_sum
+from grader.bank import Array, Choice, Follow, Level, Mistake, Part, Rng, require
+from grader.bank.windows import Window, pad, weighted_sum
 
 Mode = Literal["zeros", "circular", "reflect", "valid"]
 

@@ -4,20 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from grader.bank import (
-    Array,
-    Level,
-    Mistake,
-    Number,
-    Part,
-    Rng,
-    Window,
-    is_grid,
-    merged,
-    pad,
-    require,
-    weighted_sum,
-)
+from grader.bank import Array, Level, Mistake, Number, Part, Rng, merged, require
+from grader.bank.windows import Window, is_grid, pad, weighted_sum
 
 Grid = tuple[tuple[int, ...], ...]
 

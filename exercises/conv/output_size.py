@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import prod
 
-from grader.bank import Follow, Integer, Level, Mistake, PaddedWindow, Part, Rng, Shape, merged, require
+from grader.bank import Follow, Integer, Level, Mistake, Part, Rng, Shape, merged, require
+from grader.bank.windows import PaddedWindow
 
 Pair = tuple[int, int]
 NAMES = ("first", "second", "third")

@@ -3,19 +3,9 @@
 from dataclasses import dataclass
 from math import prod
 
-from grader.bank import (
-    Choice,
-    Integer,
-    Level,
-    Mistake,
-    PaddedWindow,
-    Part,
-    Rng,
-    merged,
-    offer,
-    require,
-    true_claim,
-)
+from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, merged, require
+from grader.bank.claims import offer, true_claim
+from grader.bank.windows import PaddedWindow
 
 REASONS = {
     "ReLU discards part of one kernel's response, and other kernels can keep what it loses.": True,

@@ -2,19 +2,8 @@
 
 from dataclasses import dataclass
 
-from grader.bank import (
-    Array,
-    Level,
-    Mistake,
-    PaddedWindow,
-    Part,
-    Rng,
-    Shape,
-    is_grid,
-    merged,
-    require,
-    weighted_sum,
-)
+from grader.bank import Array, Level, Mistake, Part, Rng, Shape, merged, require
+from grader.bank.windows import PaddedWindow, is_grid, weighted_sum
 
 
 @dataclass(frozen=True)

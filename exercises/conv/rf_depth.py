@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from grader.bank import Expression, Integer, Level, Mistake, PaddedWindow, Part, Rng, merged, require
+from grader.bank import Expression, Integer, Level, Mistake, Part, Rng, merged, require
+from grader.bank.windows import PaddedWindow
 
 OVERLAP = "Neighbouring windows overlap, so a layer adds less than its whole kernel."
 GROWTH = "With no stride, every layer widens the field by the same amount."

@@ -5,7 +5,8 @@ from itertools import accumulate
 from operator import mul
 from typing import Literal
 
-from grader.bank import Array, Level, Mistake, Part, Rng, Window, require
+from grader.bank import Array, Level, Mistake, Part, Rng, require
+from grader.bank.windows import Window
 
 
 @dataclass(frozen=True)

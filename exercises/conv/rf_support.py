@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import prod
 
-from grader.bank import Array, Integer, Level, Mistake, PaddedWindow, Part, Rng, merged, require
+from grader.bank import Array, Integer, Level, Mistake, Part, Rng, merged, require
+from grader.bank.windows import PaddedWindow
 
 Layer = PaddedWindow
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from grader.bank import Choice, Level, Mistake, Part, Rng, offer, require, true_claim
+from grader.bank import Choice, Level, Mistake, Part, Rng, require
+from grader.bank.claims import offer, true_claim
 
 NAMES = ("first", "second", "third")
 VERDICTS = INVARIANT, EQUIVARIANT, NEITHER = "Invariant", "Equivariant", "Neither"

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from grader.bank import Array, Integer, Level, Mistake, PaddedWindow, Part, Rng, merged, pad, require
+from grader.bank import Array, Integer, Level, Mistake, Part, Rng, merged, require
+from grader.bank.windows import PaddedWindow, pad
 
 CROPS = "In a transposed convolution, padding takes positions off both ends of the output."
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
 
-from grader.bank import Array, Choice, Level, Mistake, Part, Rng, Window, is_grid, offer, require, true_claims
+from grader.bank import Array, Choice, Level, Mistake, Part, Rng, require
+from grader.bank.claims import offer, true_claims
+from grader.bank.windows import Window, is_grid
 
 Grid = tuple[tuple[int, ...], ...]
 

@@ -5,7 +5,8 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Literal, get_args
 
-from grader.bank import LIBRARY_NORMALISATIONS, Code, Level, Part, Rng, bug, cases, filled, require, tensor
+from grader.bank import Code, Level, Part, Rng, require
+from grader.bank.code_cases import LIBRARY_NORMALISATIONS, bug, cases, filled, tensor
 
 Axes = Literal["NC", "CN", "NCHW", "NHWC"]
 

@@ -3,20 +3,10 @@
 from dataclasses import dataclass
 from math import prod
 
-from grader.bank import (
-    Choice,
-    Integer,
-    Level,
-    Mistake,
-    PaddedWindow,
-    Part,
-    Rng,
-    merged,
-    norm_count_mistakes,
-    offer,
-    require,
-    true_claims,
-)
+from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, merged, require
+from grader.bank.batch_norm import norm_count_mistakes
+from grader.bank.claims import offer, true_claims
+from grader.bank.windows import PaddedWindow
 
 Layer = PaddedWindow
 

@@ -4,18 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from grader.bank import (
-    Expression,
-    Follow,
-    Integer,
-    Level,
-    Mistake,
-    Part,
-    Rng,
-    merged,
-    norm_total_mistakes,
-    require,
-)
+from grader.bank import Expression, Follow, Integer, Level, Mistake, Part, Rng, merged, require
+from grader.bank.batch_norm import norm_total_mistakes
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,8 @@ from dataclasses import dataclass
 from math import prod
 from typing import Literal, NamedTuple
 
-from grader.bank import (
-    Follow,
-    Integer,
-    Level,
-    Mistake,
-    Part,
-    Rng,
-    norm_count_mistakes,
-    norm_total_mistakes,
-    require,
-)
+from grader.bank import Follow, Integer, Level, Mistake, Part, Rng, require
+from grader.bank.batch_norm import norm_count_mistakes, norm_total_mistakes
 
 
 @dataclass(frozen=True)

@@ -5,23 +5,10 @@ from fractions import Fraction
 from math import sqrt
 from typing import Literal
 
-from grader.bank import (
-    EVALUATED,
-    Choice,
-    Follow,
-    Level,
-    Mistake,
-    Number,
-    Part,
-    Rng,
-    is_grid,
-    merged,
-    moments,
-    offer,
-    require,
-    tidy_batch,
-    true_claims,
-)
+from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, merged, require
+from grader.bank.batch_norm import moments, tidy_batch
+from grader.bank.claims import offer, true_claims
+from grader.bank.windows import is_grid
 
 Source = Literal["whole-set", "running"]
 

@@ -5,7 +5,8 @@ from fractions import Fraction
 from functools import cache, partial
 from typing import Literal
 
-from grader.bank import Code, Level, Part, Rng, Tensor, bug, cases, filled, require, tensor
+from grader.bank import Code, Level, Part, Rng, Tensor, require
+from grader.bank.code_cases import bug, cases, filled, tensor
 
 
 @dataclass(frozen=True)

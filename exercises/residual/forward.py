@@ -6,21 +6,9 @@ from functools import cache
 from math import prod
 from typing import Literal, NamedTuple
 
-from grader.bank import (
-    EVALUATED,
-    Choice,
-    Expression,
-    Level,
-    Mistake,
-    Number,
-    Part,
-    Rng,
-    Unit,
-    merged,
-    offer,
-    require,
-    true_claims,
-)
+from grader.bank import EVALUATED, Choice, Expression, Level, Mistake, Number, Part, Rng, merged, require
+from grader.bank.claims import offer, true_claims
+from grader.bank.piecewise import Unit
 
 Curve = Literal["linear", "square", "tanh", "relu"]
 CURVES: dict[Curve, str] = {"linear": "({})", "square": "({})**2", "tanh": "tanh({})", "relu": "relu({})"}

@@ -3,7 +3,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.bank import Mistake, PaddedWindow, Rng, merged, moments, pad, tidy_batch
+from grader.bank import Mistake, Rng, merged
+from grader.bank.batch_norm import moments, tidy_batch
+from grader.bank.windows import PaddedWindow, pad
 
 
 @pytest.mark.parametrize(
