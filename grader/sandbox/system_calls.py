@@ -3,6 +3,7 @@
 import errno
 import os
 from functools import cache
+from tempfile import TemporaryFile
 
 from grader.sandbox.jobs import NoConfinement
 
@@ -43,7 +44,7 @@ def _compiled(may_open: bool) -> bytes:
         writing = os.O_ACCMODE | os.O_CREAT | os.O_TRUNC | os.O_APPEND
         rules.add_rule(seccomp.ALLOW, "openat", seccomp.Arg(2, seccomp.MASKED_EQ, writing, 0))
         rules.add_rule(seccomp.ALLOW, "open", seccomp.Arg(1, seccomp.MASKED_EQ, writing, 0))
-    with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+    with TemporaryFile() as file:  # portable builds of Python, such as conda's, have no os.memfd_create
         rules.export_bpf(file)
         file.seek(0)
         return file.read()
