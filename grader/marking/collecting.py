@@ -21,20 +21,17 @@ from grader.tables import SUFFIXES
 
 
 class Collector:
-    """One run's work. `notes` are for the instructor."""
+    """One run's work."""
 
     def __init__(self, release: Release, ledger: Ledger, policy: Policy, *, corrections: bool) -> None:
         self._release, self._ledger, self._policy, self._corrections = release, ledger, policy, corrections
         self._directory = Directory(release.students())
         self._identify = partial(identify, set_id=release.facts["id"], students=self._directory.by_id)
         self._now = datetime.now(UTC)
-        self.notes: list[str] = []
+        self._notes: list[str] = []
 
-    def withdraw(self, student_ids: Iterable[str]) -> None:
-        for student in (self._directory.need(text, "--withdraw") for text in student_ids):
-            self.notes.append(f"{student.id}: submissions withdrawn: {self._ledger.withdraw(student.id)}.")
-
-    def collect(self, submissions: Path, times_file: Path | None) -> None:
+    def take(self, submissions: Path, times_file: Path | None, withdrawn: Iterable[str]) -> list[str]:
+        """Add the submissions, then withdraw some students'. Returns notes for the instructor."""
         times = read_times(times_file, self._directory, self._policy.zone) if times_file else Times()
         # Only a table that the instructor names can speak for many students, never one among the uploads.
         if (
@@ -46,9 +43,12 @@ class Collector:
         else:
             self._collect_files(self._find(submissions, times_file), times)
         self._ledger.date_late_flags(self._policy)
-        self.notes += times.notes + [
+        self._notes += times.notes + [
             f"{times_file}: no submission is called {name}." for name in times.by_file
         ]
+        for student in (self._directory.need(text, "--withdraw") for text in withdrawn):
+            self._notes.append(f"{student.id}: submissions withdrawn: {self._ledger.withdraw(student.id)}.")
+        return self._notes
 
     def _find(self, submissions: Path, times_file: Path | None) -> Iterator[Submission | Refusal]:
         skip = [self._ledger.folder, self._release.root, *filter(None, [times_file])]
@@ -66,7 +66,7 @@ class Collector:
                 self._ledger.retract(student.id, version, unless=upload.data if upload else b"")
                 and not upload
             ):
-                self.notes.append(f"{student.id}: their row is now empty, so its answers no longer count.")
+                self._notes.append(f"{student.id}: their row is now empty, so its answers no longer count.")
             if upload:
                 submitted = times.by_student.get(student.id)
                 self._ledger.add(student.id, upload, self._now, submitted, None, version=version)
@@ -96,7 +96,7 @@ class Collector:
                 unchecked += 1
                 self._add(submission, None, times)
         if unchecked:
-            self.notes.append(f"Files whose uploader could not be checked against the roster: {unchecked}.")
+            self._notes.append(f"Files whose uploader could not be checked against the roster: {unchecked}.")
 
     def _refuse_foreign(self, submission: Submission, origin: Origin) -> None:
         reason = f"it was uploaded by {origin.uploader!r}, but holds the sheet of {submission.owner.id!r}."
@@ -125,4 +125,4 @@ class Collector:
             replaces_latest=self._corrections,
         )
         self._ledger.accept(file.source for file in submission.files)
-        self.notes += [submission.note] * bool(submission.note)
+        self._notes += [submission.note] * bool(submission.note)

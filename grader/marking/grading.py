@@ -4,33 +4,23 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from grader.errors import Fault, InputError
 from grader.files import write_atomic
-from grader.marking.assessment import Attempt
 from grader.marking.class_marking import Marking, mark_all
 from grader.marking.collecting import Collector
 from grader.marking.ledger import Ledger, open_ledger
-from grader.marking.outputs import ClassFiles
+from grader.marking.outputs import write_class_files
+from grader.marking.packing import Packed, PackedList
 from grader.marking.results import Result
+from grader.marking.stamps import Stamp, causes, stamp_of, still_valid
 from grader.parallel import Workers
 from grader.progress import Progress, no_progress
 from grader.release.policy import Policy
 from grader.release.policy_files import current_policy
 from grader.release.store import Enrolment, Release, open_release
-
-# What each part of a stamp stands for in a student's history, when it changes their marks.
-_CAUSES = {
-    "keys": "a regrade",
-    "attempts": "a submission",
-    "policy": "a change of policy",
-    "overrides": "an override",
-    "program": "a new version of grader",
-}
 
 
 @dataclass(frozen=True)
@@ -46,7 +36,8 @@ class Graded:
     notices: list[str]
     """What the instructor should look at. The report lists the same."""
     title: str
-    students: list[Result] = field(repr=False)
+    students: Sequence[Result] = field(repr=False)
+    """Everyone who has a sheet, in order of id."""
     handed_in: set[str] = field(repr=False)
     """Whose work this run was given."""
     refused: list[str]
@@ -99,10 +90,7 @@ def grade(
         open_ledger(out, release, create=True) as ledger,
     ):
         policy, notices = current_policy(release, set_file, ledger.last_policy())
-        collector = Collector(release, ledger, policy, corrections=replace)
-        collector.collect(submissions, times)
-        collector.withdraw(withdraw)
-        notices += collector.notes
+        notices += Collector(release, ledger, policy, corrections=replace).take(submissions, times, withdraw)
         ledger.set_fact("solutions", solutions)
         ledger.save()  # nothing that goes wrong in marking can now lose a submission
         return derive_results(release, ledger, policy, notices, progress, workers, unconfined)
@@ -114,49 +102,39 @@ def derive_results(
     policy: Policy,
     notices: list[str],
     progress: Progress,
-    workers: Workers | None = None,
+    workers: Workers,
     unconfined: bool = False,
 ) -> Graded:
     """Bring every file of the results up to date with the release, the ledger and the policy."""
     solutions = bool(ledger.fact("solutions")) or policy.solutions_published(datetime.now(UTC))
     notices = notices + [f"Not marked: {refusal.source}: {refusal.reason}" for refusal in ledger.refusals()]
-    files, students, submitters = ClassFiles(release), release.students(), ledger.submitters()
+    students, to_mark = release.students(), ledger.submitters() | policy.overrides.keys()
     (ledger.folder / "feedback").mkdir(exist_ok=True)
-    present = [student for student in students if student.id in submitters or student.id in policy.overrides]
-    _remove_stale_feedback(students, {student.id for student in present}, ledger)
-    marking = Marking(policy, solutions, workers or Workers(jobs=1), unconfined)
+    _remove_stale_feedback(students, to_mark, ledger)
+    present = [student for student in students if student.id in to_mark]
+    marked = {}
     try:
-        results = _results(release, present, ledger, marking, progress)
+        for result in _results(release, present, ledger, Marking(policy, solutions, workers, unconfined)):
+            marked[result.id] = Packed(result)
+            progress("Marking", len(marked), len(present))
     except (KeyboardInterrupt, Fault):
         ledger.save()  # the code that has been run is not run again
         raise
-    if any("none" in result.confinement for result in results.values()):
-        notices.insert(0, "CODE WAS RUN UNCONFINED, so it could have read the keys or changed any file.")
-    untimed, everyone = 0, []
-    for student in students:
-        result = results.pop(student.id, None) or Result(student.id, "missing", None, release.points)
-        notices += [f"{student.id}: {note}" for note in result.staff_notes]
-        untimed += result.untimed
-        files.add(student, result)
-        everyone.append(result)
-    if untimed:
-        notices.insert(
-            0,
-            f"Submissions with no record of their time, which count as on time: {untimed}. See --times.",
-        )
-    files.write(ledger.folder, notices)
+    everyone = PackedList(
+        marked.get(student.id) or Packed(Result(student.id, "missing", None, release.points))
+        for student in students
+    )
+    report = write_class_files(release, zip(students, everyone, strict=True), notices, ledger.folder)
     ledger.set_fact("policy", policy.to_data())
     ledger.set_fact("regrades", len(release.facts["regrades"]))
     ledger.save()
-    report = files.report
-    mean = report.mean if report.scores else None
     return Graded(
         ledger.folder,
         **report.statuses,
-        mean=mean,
+        mean=report.mean if report.scores else None,
         max=report.max,
         solutions=solutions,
-        notices=notices,
+        notices=report.notices,
         title=release.facts["title"],
         students=everyone,
         handed_in=ledger.handed_in,
@@ -169,7 +147,8 @@ def bring_up_to_date(release: Release, ledger: Ledger) -> list[str]:
     policy, notices = current_policy(release, None, ledger.last_policy())
     if policy == ledger.last_policy() and ledger.fact("regrades") == len(release.facts["regrades"]):
         return []
-    derive_results(release, ledger, policy, notices, no_progress)
+    with Workers() as workers:
+        derive_results(release, ledger, policy, notices, no_progress, workers)
     return [f"The policy or the keys had changed, so {ledger.folder} was brought up to date first."]
 
 
@@ -177,7 +156,7 @@ def _remove_stale_feedback(students: Sequence[Enrolment], present: set[str], led
     """A student whose submissions or overrides were withdrawn is missing again."""
     gone = ledger.remembered() - present
     for student in (student for student in students if student.id in gone):
-        (ledger.folder / "feedback" / f"{student.folder}.html").unlink(missing_ok=True)
+        _feedback(ledger, student).unlink(missing_ok=True)
         ledger.forget(student.id)
         ledger.log(
             student.id, datetime.now(UTC), "a withdrawal", Result(student.id, "missing", None, 0).record()
@@ -185,63 +164,40 @@ def _remove_stale_feedback(students: Sequence[Enrolment], present: set[str], led
 
 
 def _results(
-    release: Release,
-    students: Sequence[Enrolment],
-    ledger: Ledger,
-    marking: Marking,
-    progress: Progress,
-) -> dict[str, Result]:
+    release: Release, students: Sequence[Enrolment], ledger: Ledger, marking: Marking
+) -> Iterator[Result]:
     """Assess students and write their feedback, unless both were already made from the same inputs."""
-    now, results, stale = datetime.now(UTC), {}, {}
+    now, remembered, stale = datetime.now(UTC), ledger.remembered(), {}
 
-    def feedback(student: Enrolment) -> Path:
-        return ledger.folder / "feedback" / f"{student.folder}.html"
-
-    def stamp(student: Enrolment, inputs: dict[str, Any]) -> dict[str, Any]:
+    def stamp(student: Enrolment) -> Stamp:
         # The page's own time is included so that one replaced by an interrupted run is never trusted.
-        written = page.stat().st_mtime_ns if (page := feedback(student)).exists() else None
+        written = page.stat().st_mtime_ns if (page := _feedback(ledger, student)).exists() else None
+        inputs = stamp_of(release, ledger, marking.policy, student.id)
         return inputs | {"page": [student.name, marking.solutions, written]}
 
     for student in students:
-        inputs = _inputs(release, student, ledger.attempts(student.id, marking.policy), marking.policy)
-        old_stamp, remembered = ledger.recall(student.id) or ({}, None)
-        before = remembered and Result.from_data(remembered)
-        if before and before.status == "graded" and old_stamp == stamp(student, inputs):
-            results[student.id] = before
+        if student.id in remembered and (result := still_valid(ledger, student.id, stamp(student))):
+            yield result
         else:
-            stale[student.id] = student, inputs, old_stamp, before
-    for result, page in mark_all(release, [student for student, *_ in stale.values()], ledger, marking):
-        student, inputs, old_stamp, before = stale.pop(result.id)
-        results[student.id] = result
-        progress("Marking", len(results), len(students))
+            stale[student.id] = student
+    for result, page in mark_all(release, list(stale.values()), ledger, marking):
+        student = stale[result.id]
         if page is None:
-            feedback(student).unlink(missing_ok=True)
-            continue
-        write_atomic(feedback(student), page)
-        ledger.remember(student.id, stamp(student, inputs), result.to_data())
-        if not before or before.record() != result.record():
-            causes = [cause for key, cause in _CAUSES.items() if before and old_stamp.get(key) != inputs[key]]
-            ledger.log(student.id, now, " and ".join(causes) or "marking", result.record())
-    return results
+            _feedback(ledger, student).unlink(missing_ok=True)
+        else:
+            write_atomic(_feedback(ledger, student), page)
+            _remember(ledger, result, stamp(student), now)
+        yield result
 
 
-def _inputs(release: Release, student: Enrolment, attempts: list[Attempt], policy: Policy) -> dict[str, Any]:
-    rules = policy.deadline(student.id), policy.timezone, policy.late_penalty, policy.late_days
-    return {
-        "keys": len(release.facts["regrades"]),
-        "attempts": [
-            f"{sha256(each.data + each.code.encode()).hexdigest()} {each.submitted} {each.record}"
-            for each in attempts
-        ],
-        "policy": repr((*rules, policy.attempts, policy.counts)),
-        "overrides": repr(policy.overrides.get(student.id)),
-        "program": program_stamp(),
-    }
+def _remember(ledger: Ledger, result: Result, stamp: Stamp, now: datetime) -> None:
+    """Keep a new result, and add it to the student's history if their marks have changed."""
+    old_stamp, before = ledger.recall(result.id) or ({}, None)
+    ledger.remember(result.id, stamp, result.to_data())
+    if not before or Result.from_data(before).record() != result.record():
+        why = " and ".join(causes(old_stamp, stamp)) if before else ""
+        ledger.log(result.id, now, why or "marking", result.record())
 
 
-@cache
-def program_stamp() -> str:
-    """Changes when grader does, so that an upgrade marks everything afresh."""
-    package = Path(__file__).parent.parent
-    files = sorted(path for path in package.glob("[amr]*/**/*.*") if path.suffix != ".pyc")
-    return sha256(repr([(path.name, path.stat().st_mtime_ns) for path in files]).encode()).hexdigest()
+def _feedback(ledger: Ledger, student: Enrolment) -> Path:
+    return ledger.folder / "feedback" / f"{student.folder}.html"

@@ -1,13 +1,13 @@
 """The files of a results folder. Each is a small writer over the results."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from grader.bank.variant import options
-from grader.files import write_atomic
+from grader.files import replacing, write_atomic
 from grader.marking.assessment import Assessment
-from grader.marking.copying import Resemblance, resemblances
+from grader.marking.copying import resemblances
 from grader.marking.fairness import FEWEST_IN_GROUP, harder_groups
 from grader.marking.report import ClassReport
 from grader.marking.results import Result
@@ -37,49 +37,49 @@ def feedback_page(sheet: Sheet, assessment: Assessment, solutions: bool) -> byte
     )
 
 
-class ClassFiles:
-    """`results.jsonl`, `gradebook.csv` and `report.html`."""
+def write_class_files(
+    release: Release, results: Iterable[tuple[Enrolment, Result]], notices: Sequence[str], out: Path
+) -> ClassReport:
+    """Write `results.jsonl`, `gradebook.csv` and `report.html`, in one pass that holds no result."""
+    report = ClassReport(release.questions, notices)
+    with (
+        replacing(out / "gradebook.csv") as new_gradebook,
+        replacing(out / "results.jsonl") as new_lines,
+        new_gradebook.open("wb") as gradebook,
+        new_lines.open("wb") as lines,
+    ):
+        header = ["id", "name", "status", "score", "max", *(question.id for question in release.questions)]
+        gradebook.write(csv_bytes([header]))
+        for student, result in results:
+            report.add(result)
+            lines.write(json.dumps(result.record()).encode() + b"\n")
+            gradebook.write(csv_bytes([_row(student, result, len(release.questions))]))
+    write_atomic(out / "report.html", _report_page(release, report))
+    return report
 
-    def __init__(self, release: Release) -> None:
-        self._release = release
-        self.report = ClassReport(release.questions)
-        self._lines = bytearray()
-        self._rows: list[list[object]] = [
-            ["id", "name", "status", "score", "max", *(question.id for question in release.questions)]
-        ]
 
-    def add(self, student: Enrolment, result: Result) -> None:
-        self.report.add(result)
-        self._lines += json.dumps(result.record()).encode() + b"\n"
-        by_question = [
-            None
-            if any(part.verdict == "ungraded" for part in parts)
-            else add_up(part.score for part in parts)
-            for parts in result.questions
-        ] or [None] * len(self._release.questions)
-        numbers = map(_cell, [result.score, result.max, *by_question])
-        self._rows.append([student.id, student.name, result.status, *numbers])
+def _row(student: Enrolment, result: Result, questions: int) -> list[object]:
+    by_question = [
+        None if any(part.verdict == "ungraded" for part in parts) else add_up(part.score for part in parts)
+        for parts in result.questions
+    ] or [None] * questions
+    return [student.id, student.name, result.status, *map(_cell, [result.score, result.max, *by_question])]
 
-    def write(self, out: Path, notices: Sequence[str]) -> None:
-        write_atomic(out / "results.jsonl", self._lines)
-        write_atomic(out / "gradebook.csv", csv_bytes(self._rows))
-        page = render_page(
-            "report",
-            title=self._release.facts["title"],
-            report=self.report,
-            notices=notices,
-            harder=harder_groups(self._release, self.report),
-            fewest_in_group=FEWEST_IN_GROUP,
-            resemblances=self._resemblances(),
-            regrades=self._release.facts["regrades"],
-            verdicts=VERDICTS,
-            shown_verdicts=[verdict for verdict in VERDICTS if verdict != "ungraded"],
-        )
-        write_atomic(out / "report.html", page)
 
-    def _resemblances(self) -> list[Resemblance]:
+def _report_page(release: Release, report: ClassReport) -> bytes:
+    return render_page(
+        "report",
+        title=release.facts["title"],
+        report=report,
+        notices=report.notices,
+        harder=harder_groups(release, report),
+        fewest_in_group=FEWEST_IN_GROUP,
         # Reading every key would slow the marking of one file, which has no class to compare with.
-        return resemblances(self._release, self.report.wrong_values) if len(self.report.students) > 1 else []
+        resemblances=resemblances(release, report.wrong_values) if len(report.students) > 1 else [],
+        regrades=release.facts["regrades"],
+        verdicts=VERDICTS,
+        shown_verdicts=[verdict for verdict in VERDICTS if verdict != "ungraded"],
+    )
 
 
 def _cell(score: float | None) -> float | None:

@@ -3,20 +3,24 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.marking.assessment import assess
+from grader.marking.assessment import Assessment, assess
 from grader.marking.code_runs import remembering
 from grader.marking.grading import Graded, derive_results
-from grader.marking.ledger import open_ledger
-from grader.marking.marks import MarkedPart
+from grader.marking.ledger import Ledger, open_ledger
+from grader.marking.results import Result
+from grader.marking.stamps import stamp_of, still_valid
+from grader.parallel import Workers
 from grader.progress import Progress
 from grader.release.plan import PlannedQuestion, plan_questions
+from grader.release.policy import Policy
 from grader.release.policy_files import current_policy, find_set_file, read_policy
 from grader.release.problem_set import ProblemSet
 from grader.release.revision import find_question, revise
-from grader.release.store import Award, Release, open_release
+from grader.release.store import Award, Release, StoredSheet, open_release
 
 
 @dataclass(frozen=True)
@@ -66,23 +70,15 @@ def regrade(
         changes = revise(release, plan, by_number, progress) + skipped
         # Overrides are checked against the new points.
         new_policy, notices = read_policy(text, release) if text else (policy, [])
-        submitters = ledger.submitters() | policy.overrides.keys()
-        students = [student for student in release.students() if student.id in submitters] if changes else []
-        marks, run_code = [], remembering(ledger)
-        for done, student in enumerate(students, 1):
-            attempts = ledger.attempts(student.id, policy)
-            before = assess(release.sheet(student, before_revision=True), attempts, policy, run_code=run_code)
-            after = assess(release.sheet(student), attempts, new_policy, run_code=run_code)
-            reasons = list(_reasons(before.questions, after.questions))
-            if reasons or before.result.score != after.result.score:
-                marks.append(MarkChange(student.id, before.result.score, after.result.score, reasons))
-            progress("Comparing marks", done, len(students))
+        marks = list(_mark_changes(release, ledger, policy, new_policy, progress)) if changes else []
         if not apply:
             return Regraded(changes, marks, None)
         if changes:
             release.record_regrade(datetime.now(UTC), reason or " ".join(changes), changes)
         release.commit()
-        return Regraded(changes, marks, derive_results(release, ledger, new_policy, notices, progress))
+        with Workers() as workers:
+            graded = derive_results(release, ledger, new_policy, notices, progress, workers)
+        return Regraded(changes, marks, graded)
 
 
 def _plan(release: Release, set_file: Path | None, bank: Path | None, device: str) -> list[PlannedQuestion]:
@@ -94,13 +90,30 @@ def _plan(release: Release, set_file: Path | None, bank: Path | None, device: st
     return plan_questions(ProblemSet(set_file), bank or recorded, device)
 
 
-def _reasons(before: list[list[MarkedPart]], after: list[list[MarkedPart]]) -> Iterator[str]:
-    for old_parts, new_parts in zip(before, after, strict=True):
-        for old, new in zip(old_parts, new_parts, strict=True):
-            if (old.score, old.slot.points) != (new.score, new.slot.points):
-                keys = [part.slot.part.key_text().replace("\n", "; ")[:100] for part in (old, new)]
-                why = new.note or (
-                    f"The key was {keys[0]} and is now {keys[1]}." if keys[0] != keys[1] else ""
-                )
-                old_text, new_text = (f"{p.verdict} {p.score:.3g}/{p.slot.points:.3g}" for p in (old, new))
-                yield f"{new.slot.label}: {old_text} -> {new_text}. {why}".strip()
+def _mark_changes(
+    release: Release, ledger: Ledger, policy: Policy, new_policy: Policy, progress: Progress
+) -> Iterator[MarkChange]:
+    to_mark, run_code = ledger.submitters() | policy.overrides.keys(), remembering(ledger)
+    students = [student for student in release.students() if student.id in to_mark]
+    for done, student in enumerate(students, 1):
+        progress("Comparing marks", done, len(students))
+        old, new = release.stored_sheet(student, before_revision=True), release.stored_sheet(student)
+        if old == new:
+            continue
+        attempts = ledger.attempts(student.id, policy)
+        before = still_valid(ledger, student.id, stamp_of(release, ledger, policy, student.id))
+        before = before or assess(old.load(), attempts, policy, run_code=run_code).result
+        after = assess(new.load(), attempts, new_policy, run_code=run_code)
+        reasons = list(_reasons(old, before, after))
+        if reasons or before.score != after.result.score:
+            yield MarkChange(student.id, before.score, after.result.score, reasons)
+
+
+def _reasons(old_sheet: StoredSheet, before: Result, after: Assessment) -> Iterator[str]:
+    for slot, old, new in zip(old_sheet.load().slots, before.parts, chain(*after.questions), strict=True):
+        if (old.score, old.max) != (new.score, new.slot.points):
+            keys = [each.part.key_text().replace("\n", "; ")[:100] for each in (slot, new.slot)]
+            why = new.note or (f"The key was {keys[0]} and is now {keys[1]}." if keys[0] != keys[1] else "")
+            old_text = f"{old.verdict} {old.score:.3g}/{old.max:.3g}"
+            new_text = f"{new.verdict} {new.score:.3g}/{new.slot.points:.3g}"
+            yield f"{old.id}: {old_text} -> {new_text}. {why}".strip()

@@ -36,7 +36,7 @@ class QuestionSummary:
 
 
 class ClassReport:
-    def __init__(self, questions: Sequence[Question]) -> None:
+    def __init__(self, questions: Sequence[Question], notices: Sequence[str] = ()) -> None:
         self.max = add_up(question.worth for question in questions)
         self.statuses = {"graded": 0, "missing": 0, "ungraded": 0}
         self.students: list[str] = []
@@ -45,9 +45,15 @@ class ClassReport:
         self.questions = [QuestionSummary(question) for question in questions]
         self.wrong_values: dict[str, dict[str, str]] = {}
         """By student and part."""
+        self._notes = list(notices)
+        self._untimed = 0
+        self._ran_unconfined = False
 
     def add(self, result: Result) -> None:
         self.statuses[result.status] += 1
+        self._notes += [f"{result.id}: {note}" for note in result.staff_notes]
+        self._untimed += result.untimed
+        self._ran_unconfined |= "none" in result.confinement
         if result.score is None:
             return
         self.students.append(result.id)
@@ -63,6 +69,17 @@ class ClassReport:
                     summary.unnamed[part.id, part.unnamed] += 1
                 if part.wrong_value:
                     self.wrong_values.setdefault(result.id, {})[part.id] = part.wrong_value
+
+    @property
+    def notices(self) -> list[str]:
+        """What the instructor should look at, with what concerns the whole class first."""
+        untimed = f"Submissions with no record of their time, which count as on time: {self._untimed}."
+        unconfined = "CODE WAS RUN UNCONFINED, so it could have read the keys or changed any file."
+        return (
+            [f"{untimed} See --times."] * bool(self._untimed)
+            + [unconfined] * self._ran_unconfined
+            + self._notes
+        )
 
     @property
     def mean(self) -> float:

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from grader.bank.catalogue import Listing
 from grader.errors import InputError
-from grader.marking.admission import exercises_in_use
-from grader.marking.grading import program_stamp
 from grader.marking.practice import PracticeBank
+from grader.marking.stamps import program_stamp
 from grader.release.live import LiveRelease, LiveSet
 from grader.release.policy import Policy
 from grader.release.set_text import SetText
@@ -54,7 +53,9 @@ class Site:
         return dict(sorted({i: one for live in self.sets() for i, one in live.copy.students.items()}.items()))
 
     def exercises_to_practise(self, now: datetime) -> dict[str, Listing]:
-        return self.bank.offered(exercises_in_use(self.sets(), now))
+        """Without those whose worked solutions would answer a set that is still open."""
+        open_sets = (live for live in self.sets() if not live.solutions_published(now))
+        return self.bank.offered({one.exercise for live in open_sets for one in live.release.questions})
 
 
 def register(releases: Sequence[Path], set_files: Sequence[Path]) -> list[str]:

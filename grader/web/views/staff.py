@@ -4,6 +4,7 @@ import shlex
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,7 @@ from django.shortcuts import redirect
 
 from grader.errors import InputError
 from grader.lms.gradebook import export_gradebook
-from grader.marking.outputs import ClassFiles
+from grader.marking.outputs import write_class_files
 from grader.marking.results import Result
 from grader.release.adjustments import Adjustments
 from grader.release.live import LiveSet
@@ -49,15 +50,15 @@ def class_table(visit: Visit, set_id: str) -> HttpResponse:
 @contextmanager
 def _results_folder(visit: Visit, live: LiveSet) -> Iterator[Path]:
     """The files that `grader grade` would write. Whoever is still being marked has no score in them."""
-    files, notices = ClassFiles(live.release), list(live.notices)
-    for student, marked in Marks(visit.site, live).results(patient=True).items():
-        waiting = Result(
-            student, "ungraded", None, live.release.points, staff_notes=["is still being marked."]
-        )
-        files.add(live.copy.students[student], marked or waiting)
-        notices += [f"{student}: {note}" for note in (marked or waiting).staff_notes]
+    waiting = partial(
+        Result, status="ungraded", score=None, max=live.release.points, staff_notes=["is still being marked."]
+    )
+    results = (
+        (live.copy.students[student], marked or waiting(student))
+        for student, marked in Marks(visit.site, live).results(patient=True).items()
+    )
     with TemporaryDirectory(prefix="grader-") as folder:
-        files.write(Path(folder), notices)
+        write_class_files(live.release, results, live.notices, Path(folder))
         yield Path(folder)
 
 
