@@ -24,8 +24,11 @@ class Packed(Generic[Item]):
 class PackedList(Sequence[Item]):
     """Reads as a list, and unpacks an item each time that it is asked for."""
 
-    def __init__(self, items: Iterable[Packed[Item]]) -> None:
+    def __init__(self, items: Iterable[Packed[Item]] = ()) -> None:
         self._items = list(items)
+
+    def append(self, item: Item) -> None:
+        self._items.append(Packed(item))
 
     def __len__(self) -> int:
         return len(self._items)

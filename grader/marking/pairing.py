@@ -12,6 +12,7 @@ from grader.answers.code.files import code_of
 from grader.errors import InputError
 from grader.files import decode
 from grader.marking.origins import origin_of
+from grader.marking.packing import PackedList
 from grader.marking.uploads import Refusal, Upload, find_uploads
 from grader.release.answer_file import read_answers
 from grader.release.code_file import is_code, written_part
@@ -68,8 +69,8 @@ def unpaired(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterato
 
 def pair(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterator[Submission | Refusal]:
     """Files belong together if they are of one LMS upload, or else in one folder."""
-    sheets: dict[str, list[Submission]] = defaultdict(list)
-    code: dict[str, list[_CodeFile]] = defaultdict(list)
+    sheets: dict[str, PackedList[Submission]] = defaultdict(PackedList)
+    code: dict[str, PackedList[_CodeFile]] = defaultdict(PackedList)
     for upload in uploads:
         if isinstance(upload, Refusal):
             yield upload
@@ -91,17 +92,20 @@ def pair(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterator[Su
                 sheets[place].append(found)
     _lift_from_subfolders(sheets, code)
     for place in dict.fromkeys([*sheets, *code]):
-        yield from _pair_in_one_place(sheets[place], code[place])
+        yield from _pair_in_one_place(list(sheets[place]), list(code[place]))
 
 
-def _lift_from_subfolders(sheets: dict[str, list[Submission]], code: dict[str, list[_CodeFile]]) -> None:
+def _lift_from_subfolders(
+    sheets: dict[str, PackedList[Submission]], code: dict[str, PackedList[_CodeFile]]
+) -> None:
     """Code with a student's header, as in `src/`, joins their answers above it if those came with none."""
     lacking = {place: {each.owner.id for each in own} for place, own in sheets.items() if place not in code}
     for place in [place for place in code if place not in sheets]:
         named = {file.named.id for file in code[place] if file.named}
         above = ("" if not folder.name else str(folder) for folder in PurePosixPath(place).parents)
         if len(named) == 1 and (homes := [folder for folder in above if lacking.get(folder) == named]):
-            code[homes[0]] += code.pop(place)
+            for file in code.pop(place):
+                code[homes[0]].append(file)
 
 
 def _pair_in_one_place(

@@ -1,36 +1,48 @@
 """JUnit XML: a suite for each student, and a case for each part."""
 
+from collections import Counter
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from grader.lms.inert import inert
 from grader.lms.reports.outcome import Outcome, feedback, headline, passed, why_no_score
+from grader.marking.packing import PackedList
 from grader.marking.results import Result
 
 _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def junit_xml(outcome: Outcome) -> bytes:
-    root = Element("testsuites", name=inert(outcome.title))
-    for result in outcome.results:
-        _add_student(root, result)
+def junit_xml(outcome: Outcome) -> Iterator[bytes]:
+    """In pieces. The totals come first, so the suites wait packed until all are counted."""
+    totals, suites = Counter(dict.fromkeys(_COUNTS, 0)), PackedList[bytes]()
+    for suite in _suites(outcome):
+        counts = {name: len(suite.findall(f".//{tag}")) for name, tag in _COUNTS.items()}
+        totals.update(counts)
+        suite.attrib |= {name: str(count) for name, count in counts.items()}
+        indent(suite, level=1)
+        suites.append(f"  {tostring(suite, encoding='unicode')}\n".encode())
+    root = Element("testsuites", {"name": inert(outcome.title)} | {n: str(c) for n, c in totals.items()})
+    root.text = "\n"
+    opening, closing = tostring(root, encoding="utf-8", xml_declaration=True).rsplit(b"\n", 1)
+    yield opening + b"\n"
+    yield from suites
+    yield closing + b"\n"
+
+
+def _suites(outcome: Outcome) -> Iterator[Element]:
+    yield from map(_student_suite, outcome.results)
+    rest = Element("testsuite", name="not marked")
     if outcome.marked_nobody:
-        _add_case(
-            SubElement(root, "testsuite", name="not marked"), "submission", "error", outcome.why_nobody()
-        )
-    elif outcome.problems:
-        suite = SubElement(root, "testsuite", name="not marked")
+        _add_case(rest, "submission", "error", outcome.why_nobody())
+    else:
         for number, problem in enumerate(outcome.problems, 1):
-            _add_case(suite, f"file {number}", "skipped", problem)
-    for element in (root, *root):
-        for name, tag in _COUNTS.items():
-            element.set(name, str(len(element.findall(f".//{tag}"))))
-    indent(root)
-    document: bytes = tostring(root, encoding="utf-8", xml_declaration=True)
-    return document + b"\n"
+            _add_case(rest, f"file {number}", "skipped", problem)
+    if len(rest):
+        yield rest
 
 
-def _add_student(root: Element, result: Result) -> None:
-    suite = SubElement(root, "testsuite", name=inert(result.id))
+def _student_suite(result: Result) -> Element:
+    suite = Element("testsuite", name=inert(result.id))
     _add_properties(suite, status=result.status, score=result.score, max=result.max)
     if not result.parts:
         _add_case(
@@ -41,6 +53,7 @@ def _add_student(root: Element, result: Result) -> None:
         _add_case(suite, part.id, ending, feedback(part), headline(part))
     if result.notes:
         SubElement(suite, "system-out").text = inert("\n".join(result.notes))
+    return suite
 
 
 def _add_case(suite: Element, name: str, ending: str | None, text: str, message: str = "") -> None:

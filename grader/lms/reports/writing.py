@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from grader.errors import GraderError, InputError, suggest
-from grader.files import FileNames, write_atomic, write_json
+from grader.files import FileNames, replacing, write_atomic, write_json
 from grader.lms.reports import ANNOTATIONS, Format, classroom50, github, gradescope
 from grader.lms.reports.junit import junit_xml
 from grader.lms.reports.outcome import OUR_FAULT, Outcome
@@ -38,7 +38,8 @@ def with_reports(grade: Callable[[], Graded], formats: Collection[Format], out: 
 def write_reports(outcome: Outcome, formats: Collection[Format], out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     if "junit" in formats:
-        write_atomic(out / "junit.xml", junit_xml(outcome))
+        with replacing(out / "junit.xml") as partial, partial.open("wb") as file:
+            file.writelines(junit_xml(outcome))
     if "gradescope" in formats:
         _write_each(
             outcome, out / "results.json", "gradescope", gradescope.results_json, gradescope.not_marked

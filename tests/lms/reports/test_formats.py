@@ -172,7 +172,7 @@ def test_text_stays_text(text):
     assert not any(map(runner_obeys, re.split(r"[\r\n]", inert(text))))
     result = result_saying(text)
     outcome = Outcome(text, [result], [text])
-    assert len(ElementTree.fromstring(junit_xml(outcome)).findall(".//testcase")) == 2
+    assert len(ElementTree.fromstringlist(junit_xml(outcome)).findall(".//testcase")) == 2
     page = BeautifulSoup(MarkdownIt().render(github.step_summary(outcome).decode()), "html.parser")
     assert {tag.name for tag in page.find_all()} == {
         "h2",
