@@ -1,5 +1,6 @@
 """Bringing edited exercises to bear on a release: new keys for the questions as they were issued."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from grader.errors import InputError, suggest
 from grader.progress import Progress
 from grader.release.changes import behaviour, variant_changes
 from grader.release.plan import PlannedQuestion
-from grader.release.store import Award, Question, Release
+from grader.release.store import Award, Question, Release, to_json
 
 _BATCH = 500
 
@@ -73,18 +74,20 @@ def _revise_variants(
 ) -> Iterator[str]:
     exercise, digests = planned.dealer.exercise, list(dict.fromkeys(release.digests(question)))
     remaining, done = iter(digests), 0
-    while batch := {digest: release.variant(question, digest) for digest in islice(remaining, _BATCH)}:
+    while batch := {digest: release.variant_json(question, digest) for digest in islice(remaining, _BATCH)}:
         deals = []
-        for digest, stored in batch.items():
-            params = exercise.from_data(stored.params)
+        for digest, text in batch.items():
+            params = exercise.from_data(json.loads(text)["params"])
             try:
                 deals.append(Deal("", digest, params, without_clashes(exercise.parts(params))[0]))
             except Redraw as reason:
                 raise _beyond_repair(question, f"it now rejects an issued variant ({reason})") from reason
         release.note_devices(planned.second_route.confirm(deals))
         for deal in deals:
-            stored = batch[deal.digest]
             now = exercise.variant(deal.params, deal.parts)
+            if to_json(now) == batch[deal.digest]:
+                continue
+            stored = release.variant(question, deal.digest)
             revised = _as_issued(question, stored, now)
             if changed := list(variant_changes(stored, revised)):
                 release.replace_variant(question, deal.digest, revised)

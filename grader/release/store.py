@@ -161,10 +161,14 @@ class StoredVariant(NamedTuple):
     libraries: set[str]
 
 
+def to_json(variant: Variant) -> str:
+    return json.dumps(variant.to_data(), separators=(",", ":"))
+
+
 def stored_variant(variant: Variant) -> StoredVariant:
     return StoredVariant(
         json.dumps([value_text(part) for part in variant.parts]),
-        json.dumps(variant.to_data(), separators=(",", ":")),
+        to_json(variant),
         {part.library for part in variant.parts if isinstance(part, Code)},
     )
 
@@ -217,8 +221,11 @@ class Release:
         return StoredSheet(self.facts["id"], self.facts["title"], student, questions)
 
     def variant(self, question: Question, digest: bytes) -> Variant:
+        return _variant(self.variant_json(question, digest))
+
+    def variant_json(self, question: Question, digest: bytes) -> str:
         query = "SELECT data FROM variants WHERE question = ? AND digest = ?"
-        return _variant(*self._db.execute(query, (question.number, digest)).fetchone())
+        return str(self._db.execute(query, (question.number, digest)).fetchone()[0])
 
     def old_variants(self, student: Enrolment) -> dict[int, list[tuple[dict[str, Any], Variant]]]:
         """By question and oldest first, their replaced variants, each after the regrade that did it."""
