@@ -141,6 +141,9 @@ def test_numpy_and_torch_come_only_when_needed_and_every_list_is_complete(
 
 
 def test_pins_are_the_versions_that_the_tests_run_against():
-    constraints = set((Path(__file__).parents[3] / "constraints.txt").read_text().split("\n"))
-    pins = {pin for group in tomllib.loads((FILES / "pins.toml").read_text()).values() for pin in group}
-    assert {pin.removesuffix("+cpu") for pin in pins} <= constraints
+    def releases(lines):
+        return {line.partition(";")[0].removesuffix("+cpu") for line in lines}
+
+    constraints = (Path(__file__).parents[3] / "constraints.txt").read_text().splitlines()
+    pins = [pin for group in tomllib.loads((FILES / "pins.toml").read_text()).values() for pin in group]
+    assert releases(pins) <= releases(constraints)
