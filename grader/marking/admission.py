@@ -1,11 +1,10 @@
 """What is settled before marking, with no key: may this student hand in now, and will the work be read."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from pathlib import PurePath
 from typing import NamedTuple
 
 from grader.answers import Reading, read
@@ -14,18 +13,18 @@ from grader.answers.code.files import code_of
 from grader.answers.code.part import Code
 from grader.errors import InputError
 from grader.files import decode
-from grader.marking.assessment import Attempt
+from grader.marking.assessment import Attempt, with_answers
 from grader.marking.identity import identify
 from grader.marking.marks import answers_on, code_attempt
 from grader.marking.pairing import Submission, pair, unpaired
 from grader.marking.uploads import Refusal, Upload
 from grader.release.answer_file import pasted_code, read_answers, read_header
-from grader.release.code_file import is_code
-from grader.release.live import LiveSet
+from grader.release.code_file import code_slots, is_code, written_part
 from grader.release.policy import Policy
-from grader.release.store import Enrolment, Sheet, Slot
+from grader.release.store import Enrolment, Release, Sheet, Slot
 
 ANSWERS_FILE, CODE_FILE = "answers.md", "answers.py"
+_FILES_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -84,38 +83,78 @@ class Work(NamedTuple):
         return {ANSWERS_FILE: self.answers} | ({CODE_FILE: self.code} if self.code else {})
 
 
-def work_in(files: Sequence[tuple[str, str]], sheet: Sheet) -> Work:
-    """The one submission among some names and texts. Where two define a function, the later counts."""
-    uploads = [Upload(name, PurePath(name).name, text.encode(), at) for at, (name, text) in enumerate(files)]
-    owner_of = partial(_owner, sheet)
-    kinds = {slot.part.kind for slot in sheet.slots}
-    found = list((pair if "code" in kinds else unpaired)(uploads, owner_of))
+class Chosen(NamedTuple):
+    sheet: Sheet
+    source: str
+    work: Work
+
+
+def work_in(files: Iterable[Upload | Refusal], release: Release, senders: Mapping[str, Enrolment]) -> Chosen:
+    """The one submission in an upload by these students. It may be blank.
+
+    Marking the wrong file would cost an attempt, so any doubt is an `InputError`, worded for the student.
+    """
+    files = list(files)
+    for file in files:
+        _check_is_theirs(file, senders)
+    owner_of = partial(identify, set_id=release.facts["id"], students=senders)
+    found = list((pair if release.code_libraries else unpaired)(files, owner_of))
     submissions = [each for each in found if isinstance(each, Submission)]
-    for refusal in (each for each in found if isinstance(each, Refusal)):
-        # An untouched notebook may lie beside the answers of a set that asks for no code.
-        if not submissions or "code" in kinds:
-            raise InputError(f"{refusal.source} is not your answers to this set: {refusal.reason}")
-    written = [each for each in submissions if any(read_answers(decode(each.upload.data)).typed.values())]
-    if len(written) > 1:
-        raise InputError(
-            f"{' and '.join(each.upload.source for each in written)} both hold answers. Send one."
-        )
-    if not submissions or (submissions[0].code_alone and kinds != {"code"}):
+    refusals = [each for each in found if isinstance(each, Refusal)]
+    if not submissions:
+        raise _not_answers(f"No answers of yours were found. Send your {ANSWERS_FILE}.", refusals)
+    submission = _the_one_with_answers(submissions, release)
+    sheet, by_source = release.sheet(submission.owner), {file.source: file for file in files}
+    if lost := [each for each in refusals if _may_hold_work(by_source[each.source], sheet)]:
+        raise _not_answers("Some work would be left out. Mend these files, or do not send them.", lost)
+    if submission.code_alone and any(slot.part.kind != "code" for slot in sheet.slots):
         raise InputError(f"Each submission is marked by itself, so send your {ANSWERS_FILE} with your code.")
-    chosen = (written or submissions)[0]
-    work = Work(decode(chosen.upload.data), chosen.code)
-    if work.code and not is_code(CODE_FILE, work.code):
+    if submission.code and not is_code(CODE_FILE, submission.code):
         raise InputError("Your code holds a header and headings such as '## 1a'. Remove those headings.")
-    return work
+    return Chosen(sheet, submission.upload.name, Work(decode(submission.upload.data), submission.code))
 
 
-def _owner(sheet: Sheet, upload: Upload) -> Enrolment | Refusal:
-    own = sheet.student
-    found = identify(upload, sheet.set_id, {own.id: own})
-    header = read_header(decode(upload.data)) if isinstance(found, Refusal) else None
-    if header and header.student.casefold() not in ("", own.id.casefold()):
-        return Refusal(upload.source, f"it is for {header.student[:60]!r}, and your link is for {own.id!r}.")
-    return found
+def _written(file: Upload) -> str:
+    text = decode(file.data)
+    return written_part(text) if is_code(file.name, text) else text
+
+
+def _check_is_theirs(file: Upload | Refusal, senders: Mapping[str, Enrolment]) -> None:
+    header = read_header(_written(file)) if isinstance(file, Upload) else None
+    if header and header.student and header.student.casefold() not in map(str.casefold, senders):
+        raise InputError(f"{file.source}: it is another student's sheet, that of {header.student[:60]!r}.")
+
+
+def _the_one_with_answers(submissions: Sequence[Submission], release: Release) -> Submission:
+    """The blank handouts, and copies of the same work, may lie beside it."""
+    if len(submissions) == 1:
+        return submissions[0]
+    answered: dict[tuple[bytes, str], Submission] = {}
+    attempts = [
+        Attempt(one.upload.source, one.upload.data, datetime.min, code=one.code) for one in submissions
+    ]
+    for submission, attempt in zip(submissions, attempts, strict=True):
+        if attempt in with_answers(release.sheet(submission.owner), attempts):
+            answered.setdefault((attempt.data, attempt.code), submission)
+    if len(answered) > 1:
+        names = " and ".join(each.upload.source for each in list(answered.values())[:_FILES_NAMED])
+        raise InputError(f"{names} hold different answers. Send one, with any code in the same folder.")
+    return next(iter(answered.values()), submissions[0])
+
+
+def _may_hold_work(file: Upload | Refusal, sheet: Sheet) -> bool:
+    if isinstance(file, Refusal):  # it could not be opened
+        return file.source.lower().endswith((".md", ".txt", ".py", ".ipynb", ".zip"))
+    if any(read_answers(_written(file)).typed.values()):
+        return True
+    text = decode(file.data)
+    code = code_of(file.name, text) if is_code(file.name, text) else ""
+    return any(reading_of(slot, "", code) != Reading() for slot, _ in code_slots(sheet))
+
+
+def _not_answers(advice: str, refusals: Sequence[Refusal]) -> InputError:
+    reasons = (f"{each.source}: {each.reason}" for each in refusals[:_FILES_NAMED])
+    return InputError("\n".join([advice, *reasons]))
 
 
 def reading_of(slot: Slot, typed: str, code: str = "") -> Reading:
@@ -147,9 +186,3 @@ def readings(sheet: Sheet, attempt: Attempt) -> dict[str, Reading]:
         elif (reading := reading_of(slot, answers.typed.get(slot.label, ""), attempt.code)) != Reading():
             found[slot.label] = reading
     return found
-
-
-def exercises_in_use(sets: Iterable[LiveSet], now: datetime) -> set[str]:
-    """Those that cannot be practised, since their worked solutions would answer a set that is still open."""
-    open_sets = (live for live in sets if not live.solutions_published(now))
-    return {question.exercise for live in open_sets for question in live.release.questions}

@@ -1,9 +1,12 @@
 """The JSON API behind `grader submit`. See docs/server.md."""
 
+from pathlib import PurePath
+
 from django.http import HttpResponse, JsonResponse
 
 from grader.errors import InputError
 from grader.marking.admission import work_in
+from grader.marking.uploads import Upload
 from grader.release.live import LiveSet
 from grader.web import submissions
 from grader.web.guards import Visit
@@ -45,8 +48,10 @@ def submit(visit: Visit, set_id: str) -> HttpResponse:
         raise Refused(400, "bad_request", 'The body is like {"files": {"answers.md": "..."}}.')
     if len(files) > MAX_FILES:
         raise Refused(413, "too_large", f"A submission has at most {MAX_FILES} files.")
+    # Where two files define a function the newer counts, so their order stands in for their times.
+    uploads = [Upload(name, PurePath(name).name, files[name].encode(), at) for at, name in enumerate(files)]
     try:
-        work = work_in(list(files.items()), live.copy.sheet(visit.student))
+        work = work_in(uploads, live.release, {visit.student: live.copy.students[visit.student]}).work
     except InputError as error:
         raise Refused(422, "wrong_file", str(error)) from error
     key = visit.request.headers.get("Idempotency-Key", "")
