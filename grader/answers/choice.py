@@ -3,7 +3,8 @@
 import random
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from string import ascii_uppercase as LETTERS
 from typing import Any, ClassVar, Literal, Self
 
@@ -115,6 +116,7 @@ class Choice(Part):
     """The key and the mistakes' answers are options' texts; any that `options` lacks are added to it."""
 
     kind: ClassVar[str] = "choice"
+    stored_tidy: ClassVar[bool] = True
 
     key: str | Sequence[str]
     options: Sequence[str] = ()
@@ -161,7 +163,9 @@ class Choice(Part):
         return _INSTRUCTIONS[self.select]
 
     def shuffled(self, rng: random.Random) -> Self:
-        return replace(self, options=rng.sample(self.options, len(self.options)))
+        part = copy(self)
+        part.settle(options=tuple(rng.sample(self.options, len(self.options))))
+        return part
 
     def judge(self, typed: str, reveal: bool) -> Mark:
         chosen, key = _chosen(typed, self.options, self.select), self._places(self.key)
@@ -207,6 +211,10 @@ class Choice(Part):
 
     def settings(self) -> dict[str, Any]:
         return {"options": list(self.options), "select": self.select}
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        return {**settings, "options": tuple(settings["options"])}
 
     def public_settings(self) -> dict[str, Any]:
         return {"options": len(self.options), "select": self.select}

@@ -273,7 +273,12 @@ class Derivation(Symbolic):
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        return {**super().from_settings(settings), "stages": [Stage.from_data(s) for s in settings["stages"]]}
+        return {
+            **super().from_settings(settings),
+            "free": tuple(settings["free"]),
+            "stages": tuple(map(Stage.from_data, settings["stages"])),
+            "given": tuple(settings["given"]),
+        }
 
     def samples(self) -> Samples:
         lines = self.key_text().splitlines()

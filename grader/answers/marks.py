@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
 from grader.answers.constructions.graph import Graph
 
 Verdict = Literal["right", "partial", "wrong", "unreadable", "blank", "ungraded"]
+_SCALARS = frozenset({int, float, Fraction, str})
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,14 +24,18 @@ class Mistake:
     when: bool = True
 
     def __post_init__(self) -> None:
-        if type(self.answer) is not int:
+        if type(self.answer) not in _SCALARS:
             object.__setattr__(self, "answer", frozen(self.answer))
 
 
 def frozen(value: Any) -> Any:
     """The value with its lists, sets and arrays, at any depth, as tuples."""
-    if isinstance(value, list | tuple | range):
-        return tuple([entry if type(entry) is int else frozen(entry) for entry in value])
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, (list, tuple, range)):
+        if _SCALARS.issuperset(map(type, value)):
+            return tuple(value)
+        return tuple(map(frozen, value))
     if isinstance(value, set | frozenset):
         return tuple(sorted(value))
     return frozen(value.tolist()) if hasattr(value, "tolist") else value

@@ -94,6 +94,7 @@ def precision_sentence(decimals: int | None, subject: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class Numeric(Part):
     can_follow: ClassVar[bool] = True
+    stored_tidy: ClassVar[bool] = True
 
     form: Form = ANY_FORM
 

@@ -45,6 +45,8 @@ class Part:
     kind: ClassVar[str]
     stored_as: ClassVar[str] = ""
     can_follow: ClassVar[bool] = False
+    stored_tidy: ClassVar[bool] = False
+    """Whether `restored` and `from_settings` give the fields just as `__post_init__` leaves them."""
 
     name: str
     _: KW_ONLY
@@ -178,13 +180,21 @@ class Part:
     @staticmethod
     def from_data(data: Mapping[str, Any]) -> "Part":
         kind = class_of(data)
-        fields = {name: value for name, value in data.items() if name not in ("kind", "class")}
+        fields = dict(data)
+        del fields["kind"]
+        fields.pop("class", None)
         fields["key"] = kind.restored(data["key"])
-        fields["mistakes"] = [
-            Mistake(each["name"], kind.restored(each["answer"]), each["hint"]) for each in data["mistakes"]
-        ]
+        fields["mistakes"] = tuple(
+            [Mistake(each["name"], kind.restored(each["answer"]), each["hint"]) for each in data["mistakes"]]
+        )
         fields["follows"] = data["follows"] and Follow(data["follows"])
-        return kind(**kind.from_settings(fields))
+        fields = kind.from_settings(fields)
+        if not kind.stored_tidy:
+            return kind(**fields)
+        # It was checked when it was issued, and checking it again would cost more than marking it.
+        part = object.__new__(kind)
+        part.settle(**fields)
+        return part
 
     def public_data(self) -> dict[str, Any]:
         """What `read` needs, as JSON. It says nothing of the key."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 from grader.answers.forms import listed
 from grader.answers.marks import Mistake
@@ -69,6 +69,8 @@ def free_symbols(free: Sequence[str], symbols: Symbols) -> tuple[str, ...]:
 class Symbolic(Part):
     """`seed` chooses the sample points. Verdicts should not depend on it, and the tests check that."""
 
+    stored_tidy: ClassVar[bool] = True
+
     symbols: Mapping[str, str] = field(default_factory=dict)
     seed: int = 0
 
@@ -121,7 +123,7 @@ class Symbolic(Part):
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any]) -> dict[str, Any]:
-        return {**settings, "symbols": dict(settings["symbols"])}
+        return {**settings, "symbols": declare(dict(settings["symbols"]))}
 
     def public_settings(self) -> dict[str, Any]:
         return {"symbols": dict(self.symbols)}

@@ -1,7 +1,7 @@
 """What every construction shares: it is read, run, and held against a specification."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -31,6 +31,7 @@ class Construction(Part, Generic[Design]):
     """The key is one valid answer, as text. The fields of a subclass are the specification."""
 
     kind: ClassVar[str] = "construction"
+    stored_tidy: ClassVar[bool] = True
 
     key: str
 
@@ -78,13 +79,9 @@ class Construction(Part, Generic[Design]):
 
     # The same for every class.
 
-    def design(self, typed: str) -> Design:
-        design: Design = _parsed(self.parse, typed, tuple(self.public_settings().items()))
-        return design
-
     def judge(self, typed: str, reveal: bool) -> Mark:
-        design = self.design(typed)
-        finding = _examined(self, design)
+        design = self.parse(typed, **self.public_settings())
+        finding = self.examine(design)
         if not finding.failures:
             return Mark("right", 1.0, self.reading(design), picture=finding.picture)
         named = (each for each in self.mistakes if self._shows(finding.symptom, each.answer))
@@ -94,15 +91,16 @@ class Construction(Part, Generic[Design]):
     def _shows(self, symptom: Any, mistaken: str) -> bool:
         if symptom is None:
             return False
-        finding = _examined(self, self.authored(mistaken))
+        finding = self.examine(self.authored(mistaken))
         return bool(finding.failures) and finding.symptom is not None and self.alike(symptom, finding.symptom)
 
     def authored(self, text: str) -> Design:
         """The key or a mistake. If that is unreadable, the fault is ours and not the student's."""
         try:
-            return self.design(text)
+            design: Design = _parsed(self.parse, text, tuple(self.public_settings().items()))
         except Unreadable as problem:
             raise self.error(f"{text!r} cannot be read. {problem.describe(text)}") from None
+        return design
 
     @classmethod
     def echo(cls, public: Mapping[str, Any], typed: str) -> Reading:
@@ -113,7 +111,7 @@ class Construction(Part, Generic[Design]):
             raise ValueError(f"These are not the settings of a construction: {problem}") from None
 
     def clashes(self) -> list[str]:
-        """Only equal texts: drawing a variant must not need torch. `grader verify` runs every mistake."""
+        """Only equal texts, which keeps drawing quick. `grader verify` runs every mistake."""
         texts = [self.key, *(each.answer for each in self.mistakes)]
         return [each.name for place, each in enumerate(self.mistakes, 1) if each.answer in texts[:place]]
 
@@ -122,7 +120,7 @@ class Construction(Part, Generic[Design]):
         if not callable(measured):
             return "the solution must return a function that runs the key and gives True or False"
         design = self.authored(self.key)
-        if failures := _examined(self, design).failures:
+        if failures := self.examine(design).failures:
             return f"the key, {self.key!r}, does not meet the specification. {' '.join(failures)}"
         if (verdict := measured(self.for_solution(design))) is not True:
             return f"the key is {self.key!r}, but the solution's check of it gives {verdict!r}"
@@ -145,7 +143,7 @@ class Construction(Part, Generic[Design]):
 
     @classmethod
     def _specification(cls) -> list[str]:
-        return [field.name for field in fields(cls) if field.name not in Part.__dataclass_fields__]
+        return [name for name in cls.__dataclass_fields__ if name not in Part.__dataclass_fields__]
 
     def settings(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self._specification()}
@@ -157,21 +155,16 @@ class Construction(Part, Generic[Design]):
 
 
 def _exact(value: Any) -> Any:
-    if value is None or isinstance(value, int | Fraction):
+    if value is None or type(value) in (int, bool, Fraction):
         return value
     if isinstance(value, list | tuple):
         return tuple(map(_exact, value))
     return exactly(plain_number(value))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)
 def _parsed(parse: Callable[..., Any], typed: str, public: tuple[tuple[str, Any], ...]) -> Any:
     return parse(typed, **dict(public))
-
-
-@lru_cache(maxsize=4096)
-def _examined(part: Construction[Design], design: Design) -> Finding:
-    return part.examine(design)
 
 
 def check_count(name: str, value: object, most: int) -> None:

@@ -30,6 +30,16 @@ class Filter(NamedTuple):
     weights: tuple[tuple[Rational, ...], ...]  # [channel][tap]
     bias: Rational
 
+    def taps(self) -> dict[tuple[int, int], Rational]:
+        """Each weight but the zeros, by its channel and its distance from the centre."""
+        reach = len(self.weights[0]) // 2
+        rows = enumerate(self.weights)
+        return {(channel, at): w for channel, row in rows for at, w in enumerate(row, -reach) if w}
+
+    def at_middle(self, signal: list[list[int]]) -> Rational:
+        middle = len(signal[0]) // 2
+        return self.bias + sum(w * signal[channel][middle + at] for (channel, at), w in self.taps().items())
+
 
 @dataclass(frozen=True, kw_only=True)
 class Kernel(Construction[Filter]):
@@ -82,20 +92,19 @@ class Kernel(Construction[Filter]):
     def examine(self, design: Filter) -> Finding:
         failures = over_budget("Your kernel", len(design.weights[0]), "tap", self.size)
         key = self.authored(self.key)
-        length = max(self.size, len(design.weights[0]), len(key.weights[0])) | 1
-        (*ours, our_probe), (*theirs, their_probe) = _responses([design, key], length)
-        if ours == theirs:
+        same_taps = design.taps() == key.taps()
+        if same_taps and design.bias == key.bias:
             return Finding(failures)
-        found, wanted = our_probe[length // 2], their_probe[length // 2]
+        probe = _probe(self.channels, max(self.size, len(design.weights[0]), len(key.weights[0])) | 1)
+        found, wanted = design.at_middle(probe), key.at_middle(probe)
         if found == wanted:
             failures.append("Your layer is right on some inputs, but not on all.")
         else:
-            probe = _probe(self.channels, length)
             failures.append(
                 f"On the input {typed_value(probe if self.channels > 1 else probe[0])}, your output at the "
                 f"middle position is {brief(found)}, which is {too_high_or_low(found - wanted)}."
             )
-        return Finding(failures, _symptom(ours, theirs))
+        return Finding(failures, design.bias if same_taps else design.taps())
 
     def instructions(self) -> str:
         example = "[70, 0, -1/8]" if self.channels == 1 else "[[70, 0, -1/8], [0, 20, 90], ...]"
@@ -111,32 +120,3 @@ def _probe(channels: int, length: int) -> list[list[int]]:
     return [
         [(7 * place**2 + 3 * place + 5 * row) % 11 + 1 for place in range(length)] for row in range(channels)
     ]
-
-
-def _responses(filters: list[Filter], length: int) -> list[list[list[Rational]]]:
-    """Each filter's output for zeros, for an impulse in each channel, and for the probe.
-
-    A convolution is affine and the same at every position, so the first two kinds settle every other input.
-    """
-    from grader import engine
-
-    channels = range(len(filters[0].weights))
-    impulses = [
-        [[int(row == lit and place == length // 2) for place in range(length)] for row in channels]
-        for lit in (None, *channels)
-    ]
-    inputs = [*impulses, _probe(len(channels), length)]
-    jobs = [engine.Convolution(x, [f.weights], [f.bias], padding="same") for f in filters for x in inputs]
-    outputs = [output for [output] in engine.convolve(jobs, device="cpu")]
-    return [outputs[start : start + len(inputs)] for start in range(0, len(outputs), len(inputs))]
-
-
-def _symptom(ours: list[list[Rational]], theirs: list[list[Rational]]) -> Any:
-    """The impulse responses if they are wrong, whatever the bias, and otherwise the bias."""
-
-    def taps(outputs: list[list[Rational]]) -> set[tuple[int, int, Rational]]:
-        bias, centre = outputs[0][0], len(outputs[0]) // 2
-        rows = enumerate(outputs[1:])
-        return {(row, at - centre, z - bias) for row, each in rows for at, z in enumerate(each) if z != bias}
-
-    return taps(ours) if taps(ours) != taps(theirs) else ours[0][0]

@@ -62,6 +62,11 @@ class Layer(NamedTuple):
     inputs: int | None = None  # channels, if they were given
     outputs: int | None = None
 
+    @property
+    def extent(self) -> int:
+        """How many positions its window spans."""
+        return self.dilation * (self.kernel - 1) + 1
+
 
 def read_layers(typed: str) -> tuple[Layer, ...]:
     """ReLUs are passed over, as they change no size, field or count."""

@@ -91,15 +91,12 @@ class Perceptrons(Construction[Network]):
 
 
 def _last_sums(network: Network, rows: list[tuple[int, ...]], fires_at_zero: bool = False) -> list[Rational]:
-    """The output unit's weighted input on each row. A layer runs as an exact convolution of size one."""
-    from grader import engine
-
-    values = dict(enumerate(zip(*rows, strict=True)))
-    for layer in network.layers()[1:]:
-        units = list(map(network.unit, layer))
-        weights = [[[weight] for weight in unit.weights(list(values))] for unit in units]
-        job = engine.Convolution(list(values.values()), weights, [unit.bias for unit in units])
-        [sums] = engine.convolve([job], device="cpu")
-        for source, each in zip(layer, sums, strict=True):
-            values[source] = tuple(int(z >= 0 if fires_at_zero else z > 0) for z in each)
-    return list(sums[-1])
+    """The output unit's weighted input on each row."""
+    sums = []
+    for row in rows:
+        values = list(row)
+        for terms, bias in network.units:
+            z = bias + sum([weight for source, weight in terms if values[source]])
+            values.append(z >= 0 if fires_at_zero else z > 0)
+        sums.append(z)
+    return sums

@@ -1,8 +1,7 @@
 """ReLU networks with one input and one output: for a given function, or for a number of linear pieces."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from itertools import pairwise
 from math import prod
 from typing import Any, ClassVar
@@ -14,9 +13,10 @@ from grader.answers.constructions.construction import (
     off_target,
     over_budget,
 )
+from grader.answers.constructions.corners import Layer, corners_of, height, quotient
 from grader.answers.constructions.graph import Graph, Point
 from grader.answers.constructions.networks import MAX_UNITS, read_network
-from grader.answers.constructions.units import Network
+from grader.answers.constructions.units import Network, Sum
 from grader.answers.constructions.writing import brief, too_high_or_low
 from grader.answers.marks import Reading
 from grader.answers.notation.limits import Unreadable
@@ -25,8 +25,6 @@ from grader.answers.notation.tree import Rational
 # A network that could have more regions than this is over every budget, and is not run.
 MOST_REGIONS = 4_096
 _TALLEST = 10**6  # beyond this, a plot's labels do not fit
-
-Layer = tuple[list[tuple[Rational, ...]], list[Rational]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +51,7 @@ class ReluNetwork(Construction[Network]):
     @classmethod
     def parse(cls, typed: str, **public: Any) -> Network:
         network = read_network(typed, ("x",), "relu")
-        layers = network.layers()
-        readers = [*([network.unit(source) for source in layer] for layer in layers[1:]), [network.output]]
-        for layer, sums in zip(layers, readers, strict=True):
+        for layer, sums in _readers(network):
             if any(source not in layer for total in sums for source, _ in total.terms):
                 raise Unreadable(
                     "a term skips a layer, as x does in x + relu(x). Pass it through a unit of each layer"
@@ -77,7 +73,7 @@ class ReluNetwork(Construction[Network]):
         failures += over_budget(widest, max(widths, default=0), "unit", self.width)
         if prod(width + 1 for width in widths) > MOST_REGIONS:
             return Finding(failures)
-        corners = _corners(design, self.ends)
+        corners = corners_of(_dense_layers(design), self.ends)
         finding = self.compare(design, corners)
         can_be_drawn = all(-_TALLEST < y < _TALLEST for _, y in corners)
         return Finding(
@@ -119,11 +115,13 @@ class Polyline(ReluNetwork):
         return self.through[0][0], self.through[-1][0]
 
     def compare(self, design: Network, corners: tuple[Point, ...]) -> Finding:
+        picture = Graph(corners, tuple(self.through))
+        if corners == self.through:
+            return Finding([], None, picture)
         # Both are straight between these places, so they differ most at one of them.
         places = sorted({x for x, _ in (*corners, *self.through)})
-        errors = {x: _height(corners, x) - _height(self.through, x) for x in places}
+        errors = {x: height(corners, x) - height(self.through, x) for x in places}
         worst = max(places, key=lambda x: max(errors[x], -errors[x]))
-        picture = Graph(corners, tuple(self.through))
         if not errors[worst]:
             return Finding([], None, picture)
         failure = (
@@ -168,7 +166,7 @@ class Pieces(ReluNetwork):
         if is_shallow and self.count > self.width + 1:
             return "too shallow"
         if is_shallow and len(corners) - 1 < self.count:
-            joints = [Fraction(-unit.bias, unit.terms[0][1]) for unit in design.units]
+            joints = [quotient(-unit.bias, unit.terms[0][1]) for unit in design.units]
             if any(not self.ends[0] < joint < self.ends[1] for joint in joints):
                 return "a joint outside"
             if len(set(joints)) < len(joints):
@@ -177,37 +175,18 @@ class Pieces(ReluNetwork):
         return tuple(x for x, _ in corners[1:-1]) or None
 
 
-def _dense_layers(network: Network) -> list[Layer]:
+def _readers(network: Network) -> Iterator[tuple[list[int], list[Sum]]]:
+    """The sources at each depth, with the sums that are one deeper."""
     layers = network.layers()
     sums = [*([network.unit(source) for source in layer] for layer in layers[1:]), [network.output]]
+    return zip(layers, sums, strict=True)
+
+
+def _dense_layers(network: Network) -> list[Layer]:
     return [
-        ([total.weights(below) for total in layer], [total.bias for total in layer])
-        for below, layer in zip(layers, sums, strict=True)
+        ([total.weights(below) for total in sums], [total.bias for total in sums])
+        for below, sums in _readers(network)
     ]
-
-
-def _corners(network: Network, ends: tuple[Rational, Rational]) -> tuple[Point, ...]:
-    """The function's two ends, and each point between at which its slope changes."""
-    if not network.units:
-        [slope] = network.output.weights([0])
-        return tuple((x, slope * x + network.output.bias) for x in ends)
-    from grader import engine
-
-    [regions] = engine.find_regions([_dense_layers(network)], [ends], device="cpu")
-    corners: list[Point] = []
-    before = None
-    for region in regions:
-        [[slope]], [height] = region.weight, region.bias
-        if region.interval and slope != before:
-            left = Fraction(region.interval[0])
-            corners.append((left, slope * left + height))
-        before = slope
-    return (*corners, (ends[1], slope * ends[1] + height))
-
-
-def _height(points: Sequence[Point], x: Rational) -> Rational:
-    (left, low), (right, high) = next(pair for pair in pairwise(points) if x <= pair[1][0])
-    return low + (high - low) * Fraction(x - left, right - left)
 
 
 def _shape(points: Sequence[Point]) -> list[Point]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import sqrt
+from statistics import fmean
 from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
@@ -87,15 +88,12 @@ class ScaleAndOffset(Construction[Affine]):
         return Reading(f"gamma = {gamma}, delta = {delta}", (tex,))
 
     def examine(self, design: Affine) -> Finding:
-        from grader import engine
-
-        job = engine.BatchNorm(self.batch, design.scales, design.offsets, self.eps)
-        [found] = engine.batch_norm([job], device="cpu")
         failures, symptom = [], []
-        for unit, outputs in enumerate(zip(*found.output, strict=True)):
-            checks = self._checks(unit, outputs)
+        allowed = float(self.tolerance) + _ROUNDING
+        for unit, (scale, offset) in enumerate(zip(*design, strict=True)):
+            checks = self._checks(unit, float(scale), float(offset))
             symptom += [value for _, value, _ in checks]
-            missed = [check for check in checks if abs(check[1] - check[2]) > self.tolerance + _ROUNDING]
+            missed = [check for check in checks if abs(check[1] - check[2]) > allowed]
             if self.targets is None:
                 missed = sorted(missed, key=lambda check: abs(check[1] - check[2]))[-1:]
             subject = f"In unit {unit + 1}, your" if len(design.scales) > 1 else "Your"
@@ -104,18 +102,23 @@ class ScaleAndOffset(Construction[Affine]):
                 failures.append(f"{subject} {what} is {brief(round(value, 5) + 0.0)}, which is {error}.")
         return Finding(failures, symptom)
 
-    def _checks(self, unit: int, outputs: Sequence[float]) -> list[tuple[str, float, Rational]]:
+    def _checks(self, unit: int, scale: float, offset: float) -> list[tuple[str, float, Rational]]:
         """What is required of a unit, its value, and the value that is wanted."""
+        inputs = [row[unit] for row in self.batch]
+        mean = fmean(inputs)
+        variance = fmean([(h - mean) ** 2 for h in inputs])
+        gain = scale / sqrt(variance + float(self.eps))
         if self.targets is None:
-            inputs = [row[unit] for row in self.batch]
-            return [(f"output for the input {brief(h)}", z, h) for h, z in zip(inputs, outputs, strict=True)]
-        mean = sum(outputs) / len(outputs)
-        spread = sqrt(sum((z - mean) ** 2 for z in outputs) / len(outputs))
+            return [(f"output for the input {brief(h)}", gain * (h - mean) + offset, h) for h in inputs]
         wanted_mean, wanted_spread = self.targets[unit]
-        return [("output's mean", mean, wanted_mean), ("output's standard deviation", spread, wanted_spread)]
+        spread = abs(gain) * sqrt(variance)
+        return [
+            ("output's mean", offset, wanted_mean),
+            ("output's standard deviation", spread, wanted_spread),
+        ]
 
     def alike(self, symptom: Any, other: Any) -> bool:
-        return all(abs(a - b) <= self.tolerance for a, b in zip(symptom, other, strict=True))
+        return max(abs(a - b) for a, b in zip(symptom, other, strict=True)) <= float(self.tolerance)
 
     def instructions(self) -> str:
         example = "gamma = 70.25, delta = -90"

@@ -1,7 +1,6 @@
 """A stack of one-dimensional layers with a given receptive field and output length, within a budget."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from math import prod
 from typing import Any, ClassVar
 
@@ -16,7 +15,6 @@ from grader.answers.constructions.layer_lists import MAX_LAYERS, Layer, read_lay
 from grader.answers.marks import Reading
 
 MAX_LENGTH = 100_000
-_TORCH_NAMES = (("conv", "Conv1d"), ("maxpool", "MaxPool1d"), ("avgpool", "AvgPool1d"))
 
 Layers = tuple[Layer, ...]
 
@@ -66,12 +64,15 @@ class LayerStack(Construction[Layers]):
         failures = over_budget("Your stack", len(design), "layer", self.depth)
         if broken := self._broken_rules(design):
             return Finding([*failures, *broken])
-        length, parameters = self.length, 0
+        length = self.length
         for number, layer in enumerate(design, 1):
-            if not (sizes := _sizes(layer, self.channels, length)):
+            added = layer.extent - 1 if isinstance(layer.padding, str) else 2 * layer.padding
+            if layer.extent > length + added:
                 failures.append(f"The window of layer {number} is wider than its padded input of {length:,}.")
                 return Finding(failures, self._cause_of_shrinking(design))
-            length, parameters = sizes[0], parameters + sizes[1]
+            length = (length + added - layer.extent) // layer.stride + 1
+        kernels = [layer.kernel for layer in design if layer.kind == "conv"]
+        parameters = sum(self.channels * (self.channels * kernel + 1) for kernel in kernels)
         span, gaps = _field(design)
         failures += off_target("Each channel of your output", length, "position", self.output_length)
         failures += off_target("Your receptive field", span, "position", self.field)
@@ -99,7 +100,7 @@ class LayerStack(Construction[Layers]):
                 broken.append(f"{subject} is a pool, so it may not be dilated.")
             if {layer.inputs, layer.outputs} - {None, self.channels}:
                 broken.append(f"{subject} must have {self.channels} channels in and out.")
-            most = (layer.dilation * (layer.kernel - 1) + 1) // 2
+            most = layer.extent // 2
             if isinstance(layer.padding, int):
                 broken += over_budget(f"The padding of layer {number}", layer.padding, "position", most)
             if broken:
@@ -119,36 +120,14 @@ class LayerStack(Construction[Layers]):
         return f"conv(k=1, c={2 if self.channels == 1 else 1})"
 
 
-@lru_cache(maxsize=4096)
-def _sizes(layer: Layer, channels: int, length: int) -> tuple[int, int] | None:
-    """A real layer's output length and parameters, or None if its window does not fit on its input."""
-    from grader import engine
-
-    padding = layer.padding
-    extent = layer.dilation * (layer.kernel - 1) + 1
-    if isinstance(padding, str):  # torch warns of 'same' with an even extent, so the input is padded here
-        padding, length = 0, length + extent - 1
-    if extent > length + 2 * padding:
-        return None
-    settings = {"kernel_size": layer.kernel, "stride": layer.stride, "padding": padding}
-    if layer.kind == "conv":
-        settings |= {"in_channels": channels, "out_channels": channels, "dilation": layer.dilation}
-    module = engine.build_network([{"op": dict(_TORCH_NAMES)[layer.kind], "kwargs": settings}])
-    found = engine.describe(module, (channels, length), device="cpu")
-    return found.output_shape[-1], found.parameters
-
-
 def _field(design: Layers) -> tuple[int, int]:
     """The unclipped span of a last unit, and how many positions in it the unit does not read."""
-    from grader.engine.windows import Window, measure_taps
-
     # Bit i of `reads` says whether a unit reads the input i places after its first.
     reads, span, jump = 1, 1, 1
     for layer in design:
-        taps = measure_taps(Window(layer.kernel, layer.stride, layer.dilation))
-        span += taps.positions[-1] * jump
+        span += (layer.extent - 1) * jump
         below, reads = reads, 0
-        for position in taps.positions if span <= MAX_LENGTH else ():
+        for position in range(0, layer.extent, layer.dilation) if span <= MAX_LENGTH else ():
             reads |= below << (position * jump)
-        jump *= taps.step
+        jump *= layer.stride
     return span, span - reads.bit_count() if reads else 0
