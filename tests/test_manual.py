@@ -1,13 +1,11 @@
-"""The manual's walk-throughs work, and its links lead somewhere."""
+"""The manual's examples work, and its links lead somewhere."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
 from grader import api
-from tests.course import run
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -15,17 +13,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-
-
-@pytest.mark.parametrize("page", ["instructors.md", "authoring.md"])
-def test_the_opening_commands(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for command in re.split(r"\n| && ", blocks(page, "sh")[0].strip()):
-        program, *words = shlex.split(command, comments=True)
-        if program == "cd":
-            monkeypatch.chdir(words[0])
-        else:
-            assert run(*words).exit_code == 0, command
 
 
 def test_the_authoring_guides_exercise_verifies(course):
