@@ -24,6 +24,6 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	for name in main_job answers regions keys pdf quizzes code server; do \
+	for name in random_sets commands endpoints server answers code regions keys; do \
 		$(BIN)/python -m tests.benchmarks.$$name || exit; \
 	done

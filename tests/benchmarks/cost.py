@@ -14,9 +14,10 @@ print(os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime, usage.
 """
 
 
-def cost(*command):
+def cost(*command, stdin=""):
     """CPU seconds (user and system, with its workers) and the peak megabytes of its largest process."""
-    done = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *command], capture_output=True, text=True)
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+    done = subprocess.run(launch, input=stdin, capture_output=True, text=True)
     status, seconds, megabytes = map(float, done.stdout.split())
     assert status == 0, (command, done.stderr)
     return seconds, megabytes
