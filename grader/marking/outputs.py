@@ -48,17 +48,20 @@ def write_class_files(
         new_gradebook.open("wb") as gradebook,
         new_lines.open("wb") as lines,
     ):
-        header = ["id", "name", "status", "score", "max", *(question.id for question in release.questions)]
-        gradebook.write(csv_bytes([header]))
+        gradebook.write(csv_bytes([gradebook_header(release)]))
         for student, result in results:
             report.add(result)
             lines.write(json.dumps(result.record()).encode() + b"\n")
-            gradebook.write(csv_bytes([_row(student, result, len(release.questions))]))
+            gradebook.write(csv_bytes([gradebook_row(student, result, len(release.questions))]))
     write_atomic(out / "report.html", _report_page(release, report))
     return report
 
 
-def _row(student: Enrolment, result: Result, questions: int) -> list[object]:
+def gradebook_header(release: Release) -> list[str]:
+    return ["id", "name", "status", "score", "max", *(question.id for question in release.questions)]
+
+
+def gradebook_row(student: Enrolment, result: Result, questions: int) -> list[object]:
     by_question = [
         None if any(part.verdict == "ungraded" for part in parts) else add_up(part.score for part in parts)
         for parts in result.questions
