@@ -8,6 +8,7 @@ from typing import NamedTuple
 DEFAULT_PLACE = "answers.py"
 
 _MARKER = re.compile(r"^# ==> (.{1,120}) <==\n", re.M)
+_DAMAGE = {"{": "a notebook that is cut short or damaged", "<": "a web page, not a notebook"}
 
 
 class Cell(NamedTuple):
@@ -24,6 +25,14 @@ def notebook_cells(text: str) -> list[Cell] | None:
         return [Cell(cell["cell_type"], "".join(cell.get("source", ""))) for cell in cells]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
+
+
+def notebook_damage(name: str, text: str) -> str:
+    """Why a file that is named as a notebook cannot be opened. Empty if it can, or may be plain Python."""
+    if not name.lower().endswith(".ipynb") or notebook_cells(text) is not None:
+        return ""
+    cause = _DAMAGE.get(text.lstrip("\ufeff \t\r\n")[:1])
+    return f"it is {cause}. Save or download the notebook again, as an .ipynb file." if cause else ""
 
 
 def code_of(name: str, text: str) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from grader.answers.code.files import places
+from grader.answers.code.files import notebook_damage, places
 from grader.sandbox.jobs import Statement
 
 # Characters that may be parsed in search of the ends of broken statements.
@@ -44,6 +44,9 @@ def read_program(text: str) -> Program:
     program = Program()
     with warnings.catch_warnings(action="ignore"):  # such as of "\d" in a docstring
         for place, body in places(text):
+            if damage := notebook_damage(place, body):
+                program.broken.append(Broken(body, f"{place}: {damage}"))
+                continue
             lines = (textwrap.dedent(body) if body[0] in " \t" else body).split("\n")
             try:
                 program.parsed += _statements(place, 0, lines, _parse(lines))

@@ -208,3 +208,20 @@ def cell(name, by):
 )
 def test_a_later_cell_replaces_a_helper_unless_it_is_for_another_function(cells):
     assert PART.mark(notebook(*cells)).verdict == "right"
+
+
+WHOLE_NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": KEY.splitlines(True)}]}, indent=1)
+
+
+@given(st.integers(1, len(WHOLE_NOTEBOOK) - 1))
+def test_a_notebook_that_is_cut_short_anywhere_is_named_as_the_cause(length):
+    mark = find_attempt("double", code_of("answers.ipynb", WHOLE_NOTEBOOK[:length]))
+    assert (
+        mark.verdict == "unreadable" and "answers.ipynb: it is a notebook that is cut short" in mark.message
+    )
+
+
+def test_a_file_that_is_only_named_as_a_notebook():
+    page = find_attempt("double", code_of("answers.ipynb", "<!DOCTYPE html>\n<p>def double(x):"))
+    assert page.verdict == "unreadable" and "it is a web page" in page.message
+    assert not isinstance(find_attempt("double", code_of("answers.ipynb", KEY)), Mark)
