@@ -89,22 +89,20 @@ class Check(pytest.Item):
 
 class Submissions(pytest.Collector):
     def collect(self) -> Iterator[Check]:
-        from tempfile import TemporaryDirectory
-
-        from grader import api
+        from grader.errors import GraderError
         from grader.lms.inert import inert
-        from grader.lms.reports.writing import outcome_of
+        from grader.lms.reports.outcome import NOTHING_HANDED_IN
+        from grader.marking.one_off import mark_once
 
         try:
-            with TemporaryDirectory(prefix="grader-") as results:
-                outcome = outcome_of(api.grade(self.config.option.grader_release, self.name, results))
-        except api.GraderError as error:
+            results, refused = mark_once(Path(self.config.option.grader_release), Path(self.name))
+        except GraderError as error:
             raise self.CollectError(inert(str(error))) from None
-        if outcome.marked_nobody:
-            raise self.CollectError(inert(outcome.why_nobody()))
-        for problem in outcome.problems:
+        if not results:
+            raise self.CollectError(inert("\n".join(refused) or NOTHING_HANDED_IN))
+        for problem in refused:
             self.warn(pytest.PytestCollectionWarning(inert(f"Not marked: {problem}")))
-        for result in outcome.results:
+        for result in results:
             yield from self._checks(result)
 
     def _checks(self, result: "Result") -> Iterator[Check]:

@@ -9,23 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from grader.errors import InputError
 from grader.files import write_json
-from grader.lms.hosted.metadata import History, Metadata, attempt_at, read_metadata
+from grader.lms.hosted.accounts import students_of
+from grader.lms.hosted.metadata import History, Metadata, read_metadata
 from grader.lms.inert import inert
 from grader.lms.reports import Visibility
 from grader.lms.reports.gradescope import not_marked, results_json
 from grader.lms.reports.outcome import OUR_FAULT, total
+from grader.marking.admission import work_in
 from grader.marking.assessment import Attempt, assess, with_answers
-from grader.marking.identity import identify
-from grader.marking.pairing import Submission, pair, precedence
 from grader.marking.results import Result
 from grader.marking.uploads import Refusal, Upload, find_uploads
-from grader.release.directory import Directory
 from grader.release.policy import Policy
-from grader.release.store import Release, Sheet, open_release
+from grader.release.store import Enrolment, Release, Sheet, open_release
 
 UNFINISHED = "Marking did not finish, through a fault on our side. Please tell the course staff."
-_REFUSALS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -59,44 +58,31 @@ def _passed_over(reason: str, history: History, settings: Settings) -> dict[str,
 
 
 def _upload(folder: Path, release: Release, metadata: Metadata) -> tuple[Sheet, Attempt]:
-    """One upload is one attempt, however many files of answers it holds."""
-    own = _own_submissions(folder, release, metadata.users)
-    own.sort(key=lambda each: precedence(each.upload), reverse=True)
-    attempts = [attempt_at(metadata.created, each.upload.name, each.upload.data, each.code) for each in own]
-    for each, attempt in zip(own, attempts, strict=True):
-        sheet = release.sheet(each.owner)
-        if attempt in with_answers(sheet, attempts):
-            if each.code_alone and (earlier := metadata.history.counting):
-                attempt = replace(attempt, data=earlier.data)
-            return sheet, attempt
-    raise NotMarked("Your files are as they were handed out, with no answer in them.")
+    try:
+        sheet, source, work = work_in(_files(folder), release, _uploaders(release, metadata.users))
+    except InputError as doubt:
+        raise NotMarked(str(doubt)) from doubt
+    attempt = work.attempt(source, metadata.created)
+    if not with_answers(sheet, [attempt]):
+        raise NotMarked("Your files are as they were handed out, with no answer in them.")
+    return sheet, attempt
 
 
-def _own_submissions(folder: Path, release: Release, users: list[dict[str, str]]) -> list[Submission]:
-    """Gradescope credits whoever uploaded, so only their own sheet is marked."""
-    directory = Directory(release.students())
-    uploaders = {student.id for user in users if (student := directory.match(user))}
-    if users and not uploaders:
-        who = ", ".join(user["email"] or user["sid"] or "?" for user in users)
-        raise NotMarked(f"Your account ({who}) is not on this set's roster. Please tell the course staff.")
-    owner_of = partial(identify, set_id=release.facts["id"], students=directory.by_id)
-    own, reasons = [], []
-    for each in pair(_files(folder), owner_of):
-        if isinstance(each, Refusal):
-            reasons.append(f"{each.source.removeprefix(f'{folder}/')}: {each.reason}")
-        elif uploaders and each.owner.id not in uploaders:
-            reasons.append(f"{each.upload.name}: it is another student's sheet.")
-        else:
-            own.append(each)
-    if not own:
-        advice = "No answers of yours were found. Upload your answers.md."
-        raise NotMarked("\n".join([advice, *reasons[:_REFUSALS_SHOWN]]))
-    return own
+def _uploaders(release: Release, users: list[dict[str, str]]) -> dict[str, Enrolment]:
+    """Gradescope credits whoever uploaded, so only their own sheet is marked. A staff test names nobody."""
+    if not users:
+        return {student.id: student for student in release.students()}
+    if found := students_of(users, release):
+        return found
+    who = ", ".join(user["email"] or user["sid"] or "?" for user in users)
+    raise NotMarked(f"Your account ({who}) is not on this set's roster. Please tell the course staff.")
 
 
 def _files(folder: Path) -> Iterator[Upload | Refusal]:
-    # Their times are those of Gradescope's own download, and would differ in a repeated run.
+    """Under the names that the student gave them."""
     for found in find_uploads(folder) if folder.is_dir() else ():
+        found = replace(found, source=found.source.removeprefix(f"{folder}/"))
+        # Their times are those of Gradescope's own download, and would differ in a repeated run.
         yield replace(found, modified=0.0) if isinstance(found, Upload) else found
 
 

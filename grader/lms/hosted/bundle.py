@@ -1,6 +1,7 @@
 """What is sent to another machine: our own package, the light install, and a release with its policy."""
 
 import io
+import shutil
 import sqlite3
 import tomllib
 import zipfile
@@ -10,10 +11,10 @@ from contextlib import closing
 from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 import grader
-from grader.files import database
+from grader.files import database, replacing
 from grader.release.policy import Policy
 from grader.release.store import FORMAT, Release, database_path
 
@@ -53,36 +54,42 @@ def requirements(release: Release, job: Job) -> list[str]:
 
 
 def _has_constructions(release: Release) -> bool:
-    """These are marked by running them in torch."""
+    """These are marked by running them in torch. Searching the stored text is far quicker than loading it."""
     return any(
-        part.kind == "construction"
+        '"kind":"construction"' in release.variant_json(question, digest)
         for question in release.questions
         for digest in set(release.digests(question))
-        for part in release.variant(question, digest).parts
     )
 
 
-def frozen_release(release: Release, policy: Policy) -> dict[str, bytes]:
-    """It holds the policy as it now stands, and looks for a newer one only in a `set.toml` beside it."""
-    with closing(sqlite3.connect(":memory:")) as copy:
+def freeze_release(release: Release, policy: Policy, root: Path) -> Path:
+    """Write a copy that holds the policy as it now stands, and looks for a newer one only beside `root`."""
+    path = database_path(root)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as partial, closing(sqlite3.connect(partial)) as copy:
         with database(database_path(release.root), FORMAT) as original:
             original.backup(copy)
-        Release(release.root, copy).set_facts(policy=policy.to_data(), set_file=["../set.toml"], bank=[])
+        Release(root, copy).set_facts(policy=policy.to_data(), set_file=["../set.toml"], bank=[])
         copy.commit()
-        copy.execute("VACUUM")
-        return {database_path(Path("release")).as_posix(): copy.serialize()}
+        copy.execute("VACUUM")  # so that nothing is left of what was replaced
+    return path
 
 
-def zipped(files: Mapping[str, bytes]) -> bytes:
+def write_zip(target: Path | IO[bytes], files: Mapping[str, bytes | Path]) -> None:
     """The same files always give the same bytes. Those that start with `#!` are executable."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in files.items():
             entry = zipfile.ZipInfo(name)
+            entry.compress_type = zipfile.ZIP_DEFLATED
             entry.create_system = 3  # Unix, without which the mode is ignored
-            entry.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
+            is_script = isinstance(content, bytes) and content.startswith(b"#!")
+            entry.external_attr = (0o100755 if is_script else 0o100644) << 16
+            if isinstance(content, bytes):
+                archive.writestr(entry, content)
+            else:
+                entry.file_size = content.stat().st_size  # which decides whether it needs the large format
+                with content.open("rb") as source, archive.open(entry, "w") as packed:
+                    shutil.copyfileobj(source, packed)
 
 
 def _wheel(left_out: Collection[str]) -> dict[str, bytes]:
@@ -99,7 +106,8 @@ def _wheel(left_out: Collection[str]) -> dict[str, bytes]:
     record = f"{stem}.dist-info/RECORD"
     rows = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
     files[record] = "".join([*rows, f"{record},,\n"]).encode()
-    return {f"{stem}-py3-none-any.whl": zipped(files)}
+    write_zip(wheel := io.BytesIO(), files)
+    return {f"{stem}-py3-none-any.whl": wheel.getvalue()}
 
 
 def _package_files(left_out: Collection[str]) -> Iterator[tuple[str, bytes]]:

@@ -2,13 +2,15 @@
 
 import json
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import get_args
 
 from grader.errors import InputError, suggest
 from grader.files import replacing, write_atomic
 from grader.lms.exported import Exported, check_target, course_files
+from grader.lms.hosted.accounts import write_index
 from grader.lms.hosted.autograder import UNFINISHED, Settings
-from grader.lms.hosted.bundle import frozen_release, installer, shipped, zipped
+from grader.lms.hosted.bundle import freeze_release, installer, shipped, write_zip
 from grader.lms.reports import Visibility
 from grader.lms.reports.gradescope import not_marked
 from grader.release.directory import Directory
@@ -18,6 +20,7 @@ from grader.tables import csv_bytes
 
 _LONGEST_MINUTES = 40
 _SECONDS_TO_SPARE = 45
+_LARGEST_FILE_ON_GITHUB = 100 * 2**20
 
 
 def export_gradescope(
@@ -31,18 +34,24 @@ def export_gradescope(
         raise InputError(f"Gradescope's time limit is from 1 to {_LONGEST_MINUTES} minutes, not {minutes}.")
     if out.is_dir():
         raise InputError(f"{out} is a folder. Name the zip to write, such as {out / 'autograder.zip'}.")
-    with open_release(release_path) as release:
+    with open_release(release_path) as release, TemporaryDirectory(prefix="grader-") as scratch:
         check_target(out, course_files(release, set_file=set_file))
         policy, notes = current_policy(release, set_file)
         students = release.students()
-        files = shipped("setup.sh", "run_autograder") | installer(release, "mark")
-        files |= frozen_release(release, policy)
-    files["settings.json"] = json.dumps(vars(settings)).encode()
-    files["seconds"] = b"%d\n" % (60 * minutes - _SECONDS_TO_SPARE)
-    files["unfinished.json"] = json.dumps(not_marked(UNFINISHED, None, settings.visibility)).encode()
-    with replacing(out) as partial:
-        partial.touch(mode=0o600)
-        partial.write_bytes(zipped(files))
+        freeze_release(release, policy, Path(scratch, "release"))
+        write_index(students, Path(scratch, "release"))
+        copies = sorted(Path(scratch).rglob("*.sqlite"))
+        files: dict[str, bytes | Path] = {
+            **shipped("setup.sh", "run_autograder"),
+            **installer(release, "mark"),
+            **{path.relative_to(scratch).as_posix(): path for path in copies},
+            "settings.json": json.dumps(vars(settings)).encode(),
+            "seconds": b"%d\n" % (60 * minutes - _SECONDS_TO_SPARE),
+            "unfinished.json": json.dumps(not_marked(UNFINISHED, None, settings.visibility)).encode(),
+        }
+        with replacing(out) as partial:
+            partial.touch(mode=0o600)
+            write_zip(partial, files)
     directory = Directory(students)
     if unsure := [student.id for student in students if not directory.match({"email": student.email})]:
         notes.append(
@@ -71,7 +80,12 @@ def export_github(release_path: Path, out: Path, set_file: Path | None) -> Expor
         _write_repository(student, "check.yml", installer(release, "check"))
         instructor.mkdir(mode=0o700, exist_ok=True)
         _write_repository(instructor, "grade.yml", installer(release, "class"))
-        _write(instructor, frozen_release(release, policy))
+        keys = freeze_release(release, policy, instructor / "release")
+    if keys.stat().st_size > _LARGEST_FILE_ON_GITHUB:
+        notes.append(
+            f"{keys} is larger than the 100 MiB that GitHub takes in one file. "
+            "Before you commit it, run: git lfs track '*.sqlite'"
+        )
     (instructor / "submissions").mkdir(exist_ok=True)
     if not (listing := instructor / "repositories.csv").exists():
         write_atomic(listing, csv_bytes([["id", "repository"], *([each, ""] for each in ids)]))

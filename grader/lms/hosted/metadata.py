@@ -51,11 +51,8 @@ class Metadata:
 
 def read_metadata(path: Path) -> Metadata:
     data = json.loads(path.read_bytes())
-    created, users, assignment = (
-        _time(data["created_at"]),
-        data.get("users") or [],
-        data.get("assignment") or {},
-    )
+    created = _time(data["created_at"])
+    users, assignment = data.get("users") or [], data.get("assignment") or {}
     own = [user.get("assignment") or {} for user in users]
     due, own_due = _latest([assignment], "due_date"), _latest(own, "due_date")
     # A run that is repeated must not count the uploads that came after it.
@@ -112,8 +109,7 @@ def _packed(attempt: Attempt) -> str:
 
 def _unpacked(packed: str) -> Attempt:
     source, text, code, time = json.loads(zlib.decompress(b64decode(packed)))
-    return attempt_at(_time(time), source, text.encode(errors="replace"), code)
-
-
-def attempt_at(time: datetime, source: str, data: bytes, code: str) -> Attempt:
-    return Attempt(source, data, time, submitted=time, record="time", code=code)
+    arrived = _time(time)
+    return Attempt(
+        source, text.encode(errors="replace"), arrived, submitted=arrived, record="time", code=code
+    )

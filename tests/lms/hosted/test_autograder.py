@@ -77,6 +77,10 @@ def test_uploads_that_are_not_marked_say_why_and_use_no_attempt(course):
     for files, reason in [
         ({"answers.pdf": "%PDF"}, "answers.pdf: it is a PDF"),
         (worth(course, 4, "bob"), "another student's sheet"),
+        (
+            worth(course, 4) | {"old.md": worth(course, 1)["answers.md"]},
+            "answers.md and old.md hold different",
+        ),
         ({"answers.md": blank}, "no answer in them"),
     ]:
         results = site.upload("ann", files)
@@ -105,7 +109,8 @@ def test_written_answers_may_come_in_a_notebook(course):
     cells = [
         {"cell_type": "markdown", "source": text} for text in re.split("(?m)^(?=## )", course.answers("ann"))
     ]
-    assert Gradescope(course).upload("ann", {"answers.ipynb": json.dumps({"cells": cells})})["score"] == 4
+    notebook = json.dumps({"cells": cells, "nbformat": 4})
+    assert Gradescope(course).upload("ann", {"answers.ipynb": notebook})["score"] == 4
 
 
 def test_lateness_and_extensions(course):

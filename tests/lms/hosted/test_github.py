@@ -148,6 +148,12 @@ def test_exporting_again_keeps_the_list_and_an_empty_one_marks_plain_files(cours
         pushes.main(course.release, listing, course.inbox, times)
 
 
+def test_a_release_that_github_would_refuse_is_pointed_to_lfs(course, monkeypatch):
+    assert "git lfs" not in str(api.export_github(course.release, course.root / "out").notes)
+    monkeypatch.setattr("grader.lms.hosted.exports._LARGEST_FILE_ON_GITHUB", 1000)
+    assert "git lfs track" in str(api.export_github(course.release, course.root / "out").notes)
+
+
 @pytest.mark.parametrize(
     ("linter", "names"), [("actionlint", "*.yml"), ("shellcheck", "*.sh run_autograder")]
 )
