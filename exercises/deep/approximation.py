@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import count
 
-from grader.bank import Choice, Integer, Level, Mistake, Number, Part, Rng, offer, require, true_claims
+from grader.bank import Choice, Integer, Level, Mistake, Number, Part, Rng, require
+from grader.bank.claims import offer, true_claims
 
 MOST_PIECES = 64
 THEOREM = {

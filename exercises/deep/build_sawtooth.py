@@ -6,7 +6,8 @@ from functools import cache
 from itertools import combinations_with_replacement
 from math import prod
 
-from grader.bank import Level, Mistake, Part, Pieces, Rng, require, typed_sum
+from grader.answers.constructions.writing import typed_sum
+from grader.bank import Level, Mistake, Part, Pieces, Rng, require
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, pairwise
 
-from grader.bank import Array, Integer, Level, Mistake, Part, Rng, interpolate, require, units_through
+from grader.bank import Array, Integer, Level, Mistake, Part, Rng, require
+from grader.bank.piecewise import interpolate, units_through
 
 Points = tuple[tuple[int, int], ...]
 SIZE = 8

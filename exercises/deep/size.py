@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
-from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, Shape, offer, require, true_claims
+from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, Shape, require
+from grader.bank.claims import offer, true_claims
 
 HYPERPARAMETERS = {
     "The number of hidden layers": True,

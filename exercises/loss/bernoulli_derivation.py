@@ -12,16 +12,15 @@ from grader.bank import (
     Derivation,
     Expression,
     Level,
-    LossModel,
     Mistake,
     Number,
     Part,
     Rng,
-    nll_mistakes,
     require,
-    rounds_safely,
-    sigmoid,
 )
+from grader.bank.activation import sigmoid
+from grader.bank.likelihood import LossModel, nll_mistakes
+from grader.bank.rounding import rounds_safely
 
 Ending = Literal["probability", "sigmoid", "softplus"]
 ENDINGS: dict[Level, Ending] = {"easy": "probability", "standard": "sigmoid", "hard": "softplus"}

@@ -5,22 +5,10 @@ from functools import cache
 from math import log
 from typing import Literal
 
-from grader.bank import (
-    EVALUATED,
-    Derivation,
-    Expression,
-    Form,
-    Level,
-    LossModel,
-    Mistake,
-    Number,
-    Part,
-    Rng,
-    nll_mistakes,
-    require,
-    rounds_safely,
-    softmax,
-)
+from grader.bank import EVALUATED, Derivation, Expression, Form, Level, Mistake, Number, Part, Rng, require
+from grader.bank.activation import softmax
+from grader.bank.likelihood import LossModel, nll_mistakes
+from grader.bank.rounding import rounds_safely
 
 Coding = Literal["index", "one-hot"]
 NORMALISER = "The softmax's denominator depends on the logits too, so its log stays in the loss."

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal
 
-from grader.bank import LIBRARY_LOSSES, Code, Level, Part, Rng, Tensor, bug, cases, filled, require, tensor
+from grader.bank import Code, Level, Part, Rng, Tensor, require
+from grader.bank.code_cases import LIBRARY_LOSSES, bug, cases, filled, tensor
 
 Distribution = Literal["bernoulli", "categorical", "normal"]
 Coding = Literal["from 0", "from 1", "one-hot", "signs", "log variance", "log sd"]

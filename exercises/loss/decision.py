@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from grader.bank import Array, Level, Mistake, Part, Rng, require, sigmoid
+from grader.bank import Array, Level, Mistake, Part, Rng, require
+from grader.bank.activation import sigmoid
 
 HALF = Fraction(1, 2)
 

@@ -6,7 +6,8 @@ from functools import cache
 from math import log, pi
 from typing import Literal
 
-from grader.bank import Derivation, Level, LossModel, Mistake, Number, Objective, Part, Rng, require
+from grader.bank import Derivation, Level, Mistake, Number, Objective, Part, Rng, require
+from grader.bank.likelihood import LossModel
 
 Spread = Literal["fixed", "per-example", "learned", "predicted", "log-variance"]
 

@@ -6,20 +6,9 @@ from functools import cache
 from math import exp, lgamma, log
 from typing import Literal
 
-from grader.bank import (
-    EVALUATED,
-    Derivation,
-    Level,
-    LossModel,
-    Mistake,
-    Number,
-    Objective,
-    Part,
-    Rng,
-    nll_mistakes,
-    require,
-    rounds_safely,
-)
+from grader.bank import EVALUATED, Derivation, Level, Mistake, Number, Objective, Part, Rng, require
+from grader.bank.likelihood import LossModel, nll_mistakes
+from grader.bank.rounding import rounds_safely
 
 Name = Literal[
     "poisson-rate",

@@ -6,19 +6,9 @@ from math import exp, log, pi, prod, sqrt
 from statistics import median
 from typing import Any, Literal
 
-from grader.bank import (
-    EVALUATED,
-    Choice,
-    Follow,
-    Level,
-    Mistake,
-    Number,
-    Part,
-    Rng,
-    nll_mistakes,
-    require,
-    rounds_safely,
-)
+from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, require
+from grader.bank.likelihood import nll_mistakes
+from grader.bank.rounding import rounds_safely
 
 Predictions = tuple[Fraction, ...] | tuple[tuple[Fraction, ...], ...]
 FIRST, SECOND, NEITHER = "The first model", "The second model", "They fit equally well"

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, offer, require, true_claim
+from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, require
+from grader.bank.claims import offer, true_claim
 
 Task = Literal["real", "binary", "classes", "counts", "uncertain"]
 STEPS = (

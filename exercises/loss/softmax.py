@@ -4,21 +4,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import exp, log
 
-from grader.bank import (
-    EVALUATED,
-    Array,
-    Choice,
-    Follow,
-    Level,
-    Mistake,
-    Number,
-    Part,
-    Rng,
-    require,
-    rounds_safely,
-    sigmoid,
-    softmax,
-)
+from grader.bank import EVALUATED, Array, Choice, Follow, Level, Mistake, Number, Part, Rng, require
+from grader.bank.activation import sigmoid, softmax
+from grader.bank.rounding import rounds_safely
 
 REASONS = (
     "Exponentials are positive, and dividing by their total makes them sum to one.",

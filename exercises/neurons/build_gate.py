@@ -6,7 +6,8 @@ from functools import cache
 from itertools import combinations, product
 from typing import NamedTuple
 
-from grader.bank import Level, Mistake, Part, Perceptrons, Rng, require, typed_sum
+from grader.answers.constructions.writing import typed_sum
+from grader.bank import Level, Mistake, Part, Perceptrons, Rng, require
 
 Table = tuple[int, ...]
 

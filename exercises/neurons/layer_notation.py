@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from grader.bank import EVALUATED, Array, Choice, Follow, Level, Mistake, Part, Rng, Shape, require, sigmoid
+from grader.bank import EVALUATED, Array, Choice, Follow, Level, Mistake, Part, Rng, Shape, require
+from grader.bank.activation import sigmoid
 
 
 @dataclass(frozen=True)

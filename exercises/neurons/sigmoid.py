@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import exp, log
 
-from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, require, sigmoid
+from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, require
+from grader.bank.activation import sigmoid
 
 ONE, ZERO, HALF = "It tends to $1$.", "It tends to $0$.", "It tends to $0.5$."
 ELSEWHERE, NO_LIMIT = "It tends to some other finite value.", "It has no finite limit."

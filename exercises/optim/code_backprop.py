@@ -5,7 +5,8 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import Literal, get_args
 
-from grader.bank import Code, Level, Part, Rng, Tensor, bug, cases, filled, tensor
+from grader.bank import Code, Level, Part, Rng, Tensor
+from grader.bank.code_cases import bug, cases, filled, tensor
 
 Activation = Literal["sigmoid", "tanh", "softplus"]
 Cost = Literal["quadratic", "squares", "cross-entropy", "softmax"]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal, get_args
 
-from grader.bank import LIBRARY_OPTIMISERS, Code, Level, Part, Rng, Tensor, bug, cases, filled, tensor
+from grader.bank import Code, Level, Part, Rng, Tensor
+from grader.bank.code_cases import LIBRARY_OPTIMISERS, bug, cases, filled, tensor
 
 Loss = Literal["half square", "square", "logistic"]
 Schedule = Literal["constant", "inverse", "inverse root", "halving"]

@@ -5,7 +5,8 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from grader.bank import Level, Mistake, Part, Pieces, Polyline, Rng, require, typed_sum
+from grader.answers.constructions.writing import typed_sum
+from grader.bank import Level, Mistake, Part, Pieces, Polyline, Rng, require
 
 
 @dataclass(frozen=True)

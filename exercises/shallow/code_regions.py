@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import Literal, get_args
 
-from grader.bank import Code, Level, Part, Rng, Tensor, bug, cases, filled
+from grader.bank import Code, Level, Part, Rng, Tensor
+from grader.bank.code_cases import bug, cases, filled
 
 Form = Literal["w, b", "b, w", "w, t", "theta"]
 Domain = Literal["line", "between", "above", "below"]

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.bank import Array, Choice, Follow, Level, Mistake, Part, Rng, Unit, corners, require
+from grader.bank import Array, Choice, Follow, Level, Mistake, Part, Rng, require
+from grader.bank.piecewise import Unit, corners
 
 SAME = "At every joint of $y$, and nowhere else."
 FEWER = "At all but one of the joints of $y$, and nowhere else."

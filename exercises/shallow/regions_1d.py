@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.bank import Integer, Level, Mistake, Part, Rng, Unit, corners, require
+from grader.bank import Integer, Level, Mistake, Part, Rng, require
+from grader.bank.piecewise import Unit, corners
 
 
 @dataclass(frozen=True)

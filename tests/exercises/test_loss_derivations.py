@@ -7,7 +7,7 @@ import pytest
 
 from grader import api
 from grader.answers import Mistake
-from grader.bank import LossModel
+from grader.bank.likelihood import LossModel
 
 VARIANTS = {
     "gaussian": ("loss/gaussian-derivation", "easy", {}),

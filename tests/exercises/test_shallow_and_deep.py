@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.bank import corners, units_through
+from grader.bank.piecewise import corners, units_through
 from grader.errors import InputError
 from tests.exercises.confirmed import confirmed_keys as keys
 
