@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from grader.answers.code.files import code_of
+from grader.answers.code.files import code_of, notebook_damage
 from grader.errors import InputError
 from grader.files import decode
 from grader.marking.origins import origin_of
@@ -46,6 +46,8 @@ class _CodeFile:
     code: str
     named: Enrolment | None
     """Whom its own header names, with the right sheet code."""
+    damage: str
+    """Why it cannot be opened, if it is a broken notebook."""
 
 
 def precedence(upload: Upload) -> tuple[bool, float, bool, str]:
@@ -61,10 +63,16 @@ def unpaired(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterato
         if isinstance(upload, Refusal):
             yield upload
         elif not ((origin := origin_of(upload.name)) and origin.is_receipt):
-            if b'"nbformat"' in upload.data and is_code(upload.name, text := decode(upload.data)):
-                upload = replace(upload, data=written_part(text).encode())
-            owner = identify(upload)
-            yield owner if isinstance(owner, Refusal) else Submission(owner, upload)
+            yield _written(upload, identify)
+
+
+def _written(upload: Upload, identify: Identify) -> Submission | Refusal:
+    written = upload
+    if b'"nbformat"' in upload.data and is_code(upload.name, text := decode(upload.data)):
+        written = replace(upload, data=written_part(text).encode())
+    if isinstance(owner := identify(written), Refusal):
+        return replace(owner, reason=notebook_damage(upload.name, decode(upload.data)) or owner.reason)
+    return Submission(owner, written)
 
 
 def pair(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterator[Submission | Refusal]:
@@ -80,10 +88,8 @@ def pair(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterator[Su
         if not upload.data.startswith(b"PK") and is_code(upload.name, text := decode(upload.data)):
             written = replace(upload, data=written_part(text).encode())
             named = identify(written)
-            name = posixpath.basename(upload.name)
-            code[place].append(
-                _CodeFile(written, code_of(name, text), None if isinstance(named, Refusal) else named)
-            )
+            owner, name = None if isinstance(named, Refusal) else named, posixpath.basename(upload.name)
+            code[place].append(_CodeFile(written, code_of(name, text), owner, notebook_damage(name, text)))
             continue
         for found in unpaired([upload], identify):
             if isinstance(found, Refusal):
@@ -128,7 +134,9 @@ def _pair_in_one_place(
             by_owner[owner].append(file)
         else:
             beside = "the answers of several students" if owners else "no answers file"
-            yield Refusal(file.written.source, f"it is code with no valid header, beside {beside}.")
+            yield Refusal(
+                file.written.source, file.damage or f"it is code with no valid header, beside {beside}."
+            )
     for sheet in sheets:
         yield _joined(sheet, by_owner.get(sheet.owner.id, []))
     for owner in sorted(by_owner.keys() - {sheet.owner.id for sheet in sheets}):

@@ -210,3 +210,12 @@ def test_a_notebook_holds_the_answers_of_a_set_with_no_code(course):
         cell["source"].append(f"\n{slot.part.key_text()}")
     course.submit("work.ipynb", json.dumps(notebook))
     assert course.grade().mean == 7
+
+
+@pytest.mark.parametrize("exercise", ["conv/rf-stack", "conv/code-conv"])
+def test_a_notebook_that_is_cut_short_is_refused_as_such(course, exercise):
+    course.ask(exercise)
+    course.generate(notebook=True)
+    course.submit("answers.ipynb", (course.release / "students/ann/answers.ipynb").read_bytes()[:-200])
+    (refusal,) = course.grade().refused
+    assert "cut short" in refusal
