@@ -17,7 +17,7 @@ import pytest
 
 from grader import api
 from grader.cli import main
-from tests.course import Course, run
+from tests.course import Course, edit, run
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,10 +43,10 @@ def marked_course(tmp_path_factory):
     shutil.make_archive(course.root / "submissions", "zip", course.root / "submissions")
     (course.root / "grades.csv").write_text(WORKSHEET)
     (course.root / "export.csv").write_text("ID number,Assignment: Homework 1 (Real)\ns001,-\n")
-    for name in ("hw1", "hw2"):
-        other = Course(course.root / name, ids=("s001",))
-        other.set_file.write_text(other.set_file.read_text().replace("hw1", name))
-        other.generate()
+    shutil.copytree(course.release, course.root / "hw1" / "release")
+    second = Course(course.root / "hw2", ids=("s001",))
+    edit(second.set_file, "hw1", "hw2")
+    second.generate()
     return course.root
 
 
