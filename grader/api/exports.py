@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from grader.api.paths import AnyPath, optional
-from grader.progress import Progress, no_progress
+from grader.progress import Progress
 
 if TYPE_CHECKING:
     from grader.lms.exported import Exported
     from grader.lms.reports import Visibility
+
+
+class QuizOptions(TypedDict, total=False):
+    count: int
+    """Variants of each question, by default 50."""
+    seed: int
+    strict: bool
+    """Whether to leave out each part whose marking would differ at all from a sheet's."""
+    device: str
+    bank: AnyPath | None
+    progress: Progress
 
 
 def export_gradebook(
@@ -38,42 +49,20 @@ def export_mail_merge(release: AnyPath, out: AnyPath, *, feedback: AnyPath | Non
     return export_mail_merge(Path(release), optional(feedback), Path(out))
 
 
-def export_moodle(
-    set_file: AnyPath,
-    out: AnyPath,
-    *,
-    count: int = 50,
-    seed: int = 0,
-    strict: bool = False,
-    device: str = "auto",
-    bank: AnyPath | None = None,
-    progress: Progress = no_progress,
-) -> Exported:
-    """Moodle XML with `count` verified variants of each question. The notes list what is left out."""
+def export_moodle(set_file: AnyPath, out: AnyPath, **options: Unpack[QuizOptions]) -> Exported:
+    """Moodle XML with a pool of verified variants of each question. The notes list what is left out."""
     from grader.lms.quiz.exporting import export_quiz
     from grader.lms.quiz.moodle import MOODLE
 
-    paths = Path(set_file), Path(out)
-    return export_quiz(MOODLE, *paths, count, seed, strict, optional(bank), device, progress)
+    return export_quiz(MOODLE, Path(set_file), Path(out), **options)
 
 
-def export_qti(
-    set_file: AnyPath,
-    out: AnyPath,
-    *,
-    count: int = 50,
-    seed: int = 0,
-    strict: bool = False,
-    device: str = "auto",
-    bank: AnyPath | None = None,
-    progress: Progress = no_progress,
-) -> Exported:
-    """The same as a QTI zip for Canvas. `strict` leaves out parts whose marking would differ at all."""
+def export_qti(set_file: AnyPath, out: AnyPath, **options: Unpack[QuizOptions]) -> Exported:
+    """The same as a QTI zip for Canvas."""
     from grader.lms.quiz.canvas import CANVAS
     from grader.lms.quiz.exporting import export_quiz
 
-    paths = Path(set_file), Path(out)
-    return export_quiz(CANVAS, *paths, count, seed, strict, optional(bank), device, progress)
+    return export_quiz(CANVAS, Path(set_file), Path(out), **options)
 
 
 def export_gradescope(

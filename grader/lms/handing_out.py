@@ -3,86 +3,99 @@
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from grader.errors import InputError
 from grader.files import replacing, write_atomic
-from grader.lms.exported import Exported, check_target, course_files
+from grader.lms.exported import TEXT_TABLES, Exported, check_out_file, course_files
 from grader.marking.grading import bring_up_to_date
 from grader.marking.ledger import open_ledger
 from grader.release.directory import Directory
-from grader.release.roster import ids_of, people
+from grader.release.people import read_people
 from grader.release.store import Enrolment, open_release
-from grader.tables import csv_bytes, read_table
+from grader.tables import csv_bytes
 
-Parcel = dict[str, Path]
-"""One student's files, by the names that they should see."""
+
+class _Parcels:
+    """Each student's handout, or with `results` their feedback. `notes` are for the instructor."""
+
+    def __init__(self, release_path: Path, results: Path | None, out: Path, suffixes: Sequence[str]) -> None:
+        self.notes: list[str] = []
+        with open_release(release_path) as release:
+            check_out_file(out, course_files(release, results), suffixes)
+            self.students = release.students()
+            if results:
+                with open_ledger(results, release) as ledger:
+                    self.notes = bring_up_to_date(release, ledger)
+        self._is_feedback = results is not None
+        self._folder = results.resolve() / "feedback" if results else release_path.resolve() / "students"
+
+    def of(self, student: Enrolment) -> dict[str, str]:
+        """The paths of their files, by the names that they should see."""
+        if self._is_feedback:
+            paths = {"feedback.html": self._folder / f"{student.folder}.html"}
+        else:
+            folder = self._folder / student.folder
+            paths = {path.name: path for path in folder.iterdir()} if folder.is_dir() else {}
+        shown = sorted((name for name in paths if not name.startswith(".")), reverse=True)
+        files = {name: str(paths[name]) for name in shown if paths[name].is_file()}
+        if not files:
+            self.notes.append(f"{student.id} has no {'feedback' if self._is_feedback else 'handout'}.")
+        return files
 
 
 def export_mail_merge(release: Path, results: Path | None, out: Path) -> Exported:
     """A row for each student, with the full paths of the files to attach."""
-    students, parcels, notes = _parcels(release, results, out)
-    sharing = Counter(student.email.casefold() for student in students)
-    rows = []
-    for student in (student for student in students if student.id in parcels):
-        if not student.email or sharing[student.email.casefold()] > 1:
-            notes.append(f"{student.id} has no email address of their own on the roster, and is left out.")
+    parcels, rows = _Parcels(release, results, out, TEXT_TABLES), []
+    sharing = Counter(student.email.casefold() for student in parcels.students)
+    for student in parcels.students:
+        if not (files := parcels.of(student)):
+            continue
+        if student.email and sharing[student.email.casefold()] == 1:
+            rows.append([student.id, student.name, student.email, *files.values()])
         else:
-            rows.append([student.id, student.name, student.email, *map(str, parcels[student.id].values())])
+            parcels.notes.append(
+                f"{student.id} has no email address of their own on the roster, and is left out."
+            )
     width = max(map(len, rows), default=4)
     header = ["id", "name", "email", *(f"attachment{number}" for number in range(1, width - 2))]
-    write_atomic(out, csv_bytes([header, *(row + [""] * (width - len(row)) for row in rows)]))
-    return Exported(out, len(rows), notes)
+    write_atomic(out, csv_bytes(row + [""] * (width - len(row)) for row in [header, *rows]))
+    return Exported(out, len(rows), parcels.notes)
 
 
 def export_moodle_files(release: Path, results: Path | None, worksheet: Path, out: Path) -> Exported:
     """The zip for an assignment's "Upload multiple feedback files in a zip"."""
-    check_target(out, [worksheet])
-    students, parcels, notes = _parcels(release, results, out)
-    needed = "a column 'Identifier'. Use the assignment's \"Download grading worksheet\""
-    table, directory = read_table(worksheet, {"identifier"}.intersection, needed), Directory(students)
-    prefixes: dict[str, str] = {}
-    for number, _, row in people(table):
-        participant = re.sub(r"\D", "", row["identifier"])
-        student = directory.match(ids_of(table, row), row["name"]) or directory.by_id.get(row["identifier"])
-        if student is None or not participant:
-            notes.append(f"Row {number} ({row['name']}) matches no student of the release.")
-        elif student.id in prefixes:
-            raise InputError(f"{worksheet}, row {number}: an earlier row also matches '{student.id}'.")
-        else:
-            # Moodle splits the name at underscores and goes by the number alone.
-            name = re.sub(r"[\W_]+", " ", row["name"]).strip() or "Participant"
-            prefixes[student.id] = f"{name}_{participant}_assignsubmission_file_"
-    notes += [f"{student} has no row in {worksheet}." for student in parcels if student not in prefixes]
+    check_out_file(out, [worksheet], [".zip"])
+    parcels, count = _Parcels(release, results, out, [".zip"]), 0
+    prefixes = _prefixes(worksheet, Directory(parcels.students), parcels.notes)
     with (
         replacing(out) as partial,
         zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        for student_id, prefix in prefixes.items():
-            for name, path in parcels.get(student_id, {}).items():
-                archive.write(path, prefix + name)
-    return Exported(out, len(prefixes.keys() & parcels.keys()), notes)
+        for student in parcels.students:
+            if not (files := parcels.of(student)):
+                continue
+            if student.id not in prefixes:
+                parcels.notes.append(f"{student.id} has no row in {worksheet}.")
+                continue
+            count += 1
+            for name, path in files.items():
+                archive.write(path, prefixes[student.id] + name)
+    return Exported(out, count, parcels.notes)
 
 
-def _parcels(
-    release_path: Path, results: Path | None, out: Path
-) -> tuple[list[Enrolment], dict[str, Parcel], list[str]]:
-    """Each student's handout, or with `results` their feedback."""
-    with open_release(release_path) as release:
-        check_target(out, course_files(release, results))
-        students, notes = release.students(), []
-        if results:
-            with open_ledger(results, release) as ledger:
-                notes = bring_up_to_date(release, ledger)
-    parcels = {}
-    for student in students:
-        if results:
-            files = {"feedback.html": results.resolve() / "feedback" / f"{student.folder}.html"}
+def _prefixes(worksheet: Path, directory: Directory, notes: list[str]) -> dict[str, str]:
+    """By student, the start of a file's name that makes Moodle give it to them."""
+    needed = "a column 'Identifier'. Use the assignment's \"Download grading worksheet\""
+    prefixes: dict[str, str] = {}
+    for row, student in directory.students_in(read_people(worksheet, {"identifier"}.intersection, needed)):
+        if student is None or not row.participant:
+            notes.append(f"Row {row.number} ({row.name}) matches no student of the release.")
+        elif student.id in prefixes:
+            raise InputError(f"{worksheet}, row {row.number}: an earlier row also matches '{student.id}'.")
         else:
-            folder = release_path.resolve() / "students" / student.folder
-            files = {path.name: path for path in sorted(folder.glob("[!.]*"), reverse=True)}
-        if files and all(path.is_file() for path in files.values()):
-            parcels[student.id] = files
-        else:
-            notes.append(f"{student.id} has no {'feedback' if results else 'handout'}.")
-    return students, parcels, notes
+            # Moodle splits the name at underscores and goes by the number alone.
+            name = re.sub(r"[\W_]+", " ", row.name).strip() or "Participant"
+            prefixes[student.id] = f"{name}_{row.participant}_assignsubmission_file_"
+    return prefixes

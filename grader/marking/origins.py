@@ -1,11 +1,8 @@
 """What an LMS's bulk download says about each file: who uploaded it, and when."""
 
 import re
-import unicodedata
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 
 from grader.release.directory import Directory
 from grader.release.store import Enrolment
@@ -104,7 +101,7 @@ class Uploaders:
         """Whether this name, in the shape of Canvas's, fits nobody on the roster."""
         if not origin.ids or origin.ids[0][0] != "canvas":
             return False
-        return not self._directory.match(dict(origin.ids)) and _letters(origin.name) not in self._by_name
+        return not self._directory.match(dict(origin.ids)) and not self._directory.named(origin.name)
 
     def is_own(self, origin: Origin, owner: Enrolment) -> bool | None:
         """None where the roster has nothing to check it by."""
@@ -117,20 +114,5 @@ class Uploaders:
                 return uploader.id == owner.id
         if origin.ids and origin.ids[0][0] in owner.other_ids:
             return False
-        named = self._by_name.get(_letters(origin.name))
+        named = self._directory.named(origin.name)
         return owner.id in named if named else None
-
-    @cached_property
-    def _by_name(self) -> dict[str, set[str]]:
-        index = defaultdict(set)
-        for student in self._directory.by_id.values():
-            words = student.name.replace(",", " ").split()
-            # "Jane Doe", "Doe, Jane" and Canvas's "doejane" are one name.
-            for turn in range(len(words)):
-                index[_letters("".join(words[turn:] + words[:turn]))].add(student.id)
-        index.pop("", None)
-        return dict(index)
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))

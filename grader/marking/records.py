@@ -1,15 +1,16 @@
 """An LMS's or a server's record of when each submission was handed in, given with `--times`."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
 from grader.errors import InputError
 from grader.release.dates import read_clock
 from grader.release.directory import Directory
-from grader.release.roster import IDENTIFYING, ids_of, people
-from grader.tables import clean, read_table
+from grader.release.people import IDENTIFYING, Person, people, read_people
+from grader.release.policy import Policy
+from grader.release.worksheet import extension_in, is_worksheet
+from grader.tables import Table, clean
 
 _TIME = (
     "submitted",
@@ -30,36 +31,67 @@ class Times:
     """By the file's path inside the submissions, for a record with a row for each attempt."""
     participants: dict[str, str] = field(default_factory=dict)
     """The student behind each participant number of a Moodle grading worksheet."""
+    extensions: dict[str, datetime | None] = field(default_factory=dict)
+    """For each student on such a worksheet, the later deadline that Moodle has given them, if any."""
     notes: list[str] = field(default_factory=list)
+
+    def extend(self, policy: Policy) -> Policy:
+        """The policy with Moodle's extensions. A student's row replaces what an earlier worksheet said."""
+        granted = policy.lms_extensions | self.extensions
+        return replace(policy, lms_extensions={student: due for student, due in granted.items() if due})
 
 
 def read_times(path: Path, directory: Directory, zone: tzinfo | None) -> Times:
-    table = read_table(
+    table = read_people(
         path,
         lambda cells: cells.intersection(_TIME) and cells.intersection(IDENTIFYING),
         "the columns id and submitted (a Moodle grading worksheet or a Gradescope export also does)",
     )
     time_column, file_column = table.column(*_TIME) or 0, table.column("file")
-    times = Times()
-    for number, cells, row in people(table):
-        place, written = f"{path}, row {number}", clean(cells[time_column])
-        name, participant = row["name"], re.sub(r"\D", "", row.get("identifier", ""))
-        student = directory.match(ids_of(table, row), name)
-        if student and participant:
-            times.participants[participant] = student.id
-        if written in ("", "-"):
+    times, extensions = Times(), _Extensions(table, zone) if is_worksheet(table) else None
+    for row, student in directory.students_in(table):
+        if student and row.participant:
+            times.participants[row.participant] = student.id
+        if student and extensions:
+            times.extensions[student.id] = extensions.of(row)
+        if not (moment := _time(table, row, row.cells[time_column], zone)):
             continue
         if student is None:
-            times.notes.append(f"{place}: {name or 'it'} matches no student.")
-            continue
-        try:
-            moment = read_clock(written, zone)
-        except ValueError as error:
-            raise InputError(f"{place}: {error}.") from error
-        if file_column is not None:
-            times.by_file[cells[file_column].strip().replace("\\", "/")] = moment
+            times.notes.append(f"{path}, row {row.number}: {row.name or 'it'} matches no student.")
+        elif file_column is not None:
+            times.by_file[row.cells[file_column].strip().replace("\\", "/")] = moment
         elif times.by_student.setdefault(student.id, moment) != moment:
             raise InputError(
-                f"{place}: '{student.id}' has two times. Add a column 'file' to say which is which."
+                f"{path}, row {row.number}: '{student.id}' has two times. "
+                "Add a column 'file' to say which is which."
             )
+    if extended := sum(due is not None for due in times.extensions.values()):
+        times.notes.append(f"Extensions granted in Moodle, which count like those of the policy: {extended}.")
     return times
+
+
+class _Extensions:
+    """A worksheet shows an extension in the status, and an override as a due date later than the class's."""
+
+    def __init__(self, table: Table, zone: tzinfo | None) -> None:
+        self._table, self._zone = table, zone
+        self._status, self._due = table.column("status"), table.column("duedate")
+        due_dates = [] if self._due is None else map(self._due_date, people(table))
+        self._usual = min(filter(None, due_dates), default=None)
+
+    def of(self, row: Person) -> datetime | None:
+        written = "" if self._status is None else extension_in(clean(row.cells[self._status]))
+        due = self._due_date(row)
+        return _time(self._table, row, written, self._zone) or (due if due != self._usual else None)
+
+    def _due_date(self, row: Person) -> datetime | None:
+        return None if self._due is None else _time(self._table, row, row.cells[self._due], self._zone)
+
+
+def _time(table: Table, row: Person, cell: str, zone: tzinfo | None) -> datetime | None:
+    if (written := clean(cell)) in ("", "-"):
+        return None
+    try:
+        return read_clock(written, zone)
+    except ValueError as error:
+        raise InputError(f"{table.path}, row {row.number}: {error}.") from error

@@ -1,7 +1,12 @@
 """Dates and times as people and LMSs write them. Nothing ambiguous is guessed."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+
+from grader.release.spelled_dates import read_english, read_translated
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z| ?[+-]\d\d:?\d\d)?")
 
 
 def read_time(written: object, zone: tzinfo | None, *, deadline: bool = False) -> datetime:
@@ -40,6 +45,21 @@ def read_clock(written: object, zone: tzinfo | None) -> datetime:
 
 
 def _parse(text: str, zone: tzinfo | None) -> datetime:
+    """What machines write is tried first, since a record has a date in every row and dateutil is slow."""
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+    if moment := read_english(text):
+        return moment
+    try:
+        return _parse_freely(text, zone)
+    except ValueError:
+        if moment := read_translated(text):
+            return moment
+        raise
+
+
+def _parse_freely(text: str, zone: tzinfo | None) -> datetime:
     from dateutil import parser
 
     def named_zone(name: str | None, offset: int | None) -> tzinfo | None:

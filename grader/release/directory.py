@@ -1,12 +1,15 @@
 """Finding the student whom a row of some table is about."""
 
+import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from grader.errors import InputError, suggest
-from grader.release.roster import EMAIL
+from grader.release.people import EMAIL, Person, people
 from grader.release.store import Enrolment
+from grader.release.worksheet import is_worksheet
+from grader.tables import Table
 
 
 class Directory:
@@ -15,17 +18,35 @@ class Directory:
 
     def find(self, text: str) -> Enrolment | None:
         """By id, or by any id or email that only one student has, whatever its case and leading zeros."""
-        if text in self.by_id:
-            return self.by_id[text]
-        found = self._by_any_id.get(_loose(text), {})
-        return next(iter(found.values())) if len(found) == 1 else None
+        return self.by_id.get(text) or self._only(self._with_any_id(text))
 
     def need(self, text: str, place: str) -> Enrolment:
         if student := self.find(text):
             return student
-        if several := self._by_any_id.get(_loose(text)):
-            raise InputError(f"{place}: '{text}' could be {' or '.join(map(repr, several))}.")
+        if several := self._with_any_id(text):
+            raise InputError(f"{place}: '{text}' could be {_listed(several)}.")
+        if named := self.named(text):
+            raise InputError(f"{place}: '{text}' is a name. Give the id: {_listed(named)}.")
         raise InputError(f"{place}: no student has the id '{text}'.{suggest(text, self.by_id)}")
+
+    def named(self, name: str) -> set[str]:
+        """The ids of those who have this name. "Jane Doe", "Doe, Jane" and Canvas's "doejane" are one."""
+        return set(self._by_name.get(_letters(name), ()))
+
+    def students_in(self, table: Table) -> Iterator[tuple[Person, Enrolment | None]]:
+        """Each row of an LMS's table, and the student whom it is about."""
+        is_anonymous = is_worksheet(table) and table.folded_header[1] == "status"
+        if is_anonymous and not any(row.identifier in self.by_id for row in people(table)):
+            raise InputError(
+                f"{table.path} names nobody, as the assignment's submissions are anonymous. "
+                "Reveal the identities, and download it again."
+            )
+        for row in people(table):
+            student = self.match(row.ids, row.name) or self.by_id.get(row.identifier)
+            # A Moodle site may hide every id. Only then is a name believed by itself.
+            if not student and row.identifier and not row.ids:
+                student = self._only(self.named(row.name))
+            yield row, student
 
     def match(self, ids: Mapping[str, str], name: str = "") -> Enrolment | None:
         """The student with these ids, given by folded header, unless that is in doubt.
@@ -34,41 +55,57 @@ class Directory:
         number can be another's student number. Any other is believed only if nothing contradicts it.
         """
         given = {"email" if kind in EMAIL else kind: _loose(text) for kind, text in ids.items() if text}
-        alike = {s.id: s for pair in given.items() for s in self._by_kind.get(pair, {}).values()}
-        unlike = (self.find(text) for kind, text in ids.items() if text and kind not in self._kinds)
-        found = []
-        for student in (alike or {student.id: student for student in unlike if student}).values():
-            own = {**student.other_ids, "email": student.email}
-            agrees = {kind: _loose(own[kind]) == text for kind, text in given.items() if own.get(kind)}
-            same_name = bool(_words(name) & _words(student.name)) if name and student.name else None
-            if alike:
-                is_sure = agrees.get("canvas", True) and 2 * sum(agrees.values()) >= len(agrees)
+        known = given.keys() & self._by_kind.keys()
+        if alike := {found for kind in known for found in self._by_kind[kind].get(given[kind], ())}:
+            return self._only({found for found in alike if _mostly_agrees(self.by_id[found], given)})
+        unlike = (self.find(text) for kind, text in ids.items() if text and kind not in self._by_kind)
+        believed = set()
+        for student in filter(None, unlike):
+            if name and student.name:
+                is_sure = bool(_words(name) & _words(student.name))
             else:
                 is_exact = student.id in (text for kind, text in ids.items() if kind != "canvas")
-                is_sure = same_name or (same_name is None and (is_exact or all(agrees.values())))
+                is_sure = is_exact or all(_agreement(student, given).values())
             if is_sure:
-                found.append(student)
-        return found[0] if len(found) == 1 else None
+                believed.add(student.id)
+        return self._only(believed)
+
+    def _only(self, student_ids: set[str]) -> Enrolment | None:
+        return self.by_id[min(student_ids)] if len(student_ids) == 1 else None
+
+    def _with_any_id(self, text: str) -> set[str]:
+        return {found for index in self._by_kind.values() for found in index.get(_loose(text), ())}
 
     @cached_property
-    def _by_kind(self) -> dict[tuple[str, str], dict[str, Enrolment]]:
-        index: dict[tuple[str, str], dict[str, Enrolment]] = defaultdict(dict)
+    def _by_kind(self) -> dict[str, dict[str, list[str]]]:
+        """By kind of id and then by its loose text, the students who have it."""
+        index: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for student in self.by_id.values():
-            for kind, text in {**student.other_ids, "email": student.email, "": student.id}.items():
+            for kind, text in (*student.other_ids.items(), ("email", student.email), ("", student.id)):
                 if text:
-                    index[kind, _loose(text)][student.id] = student
+                    index[kind].setdefault(_loose(text), []).append(student.id)
         return dict(index)
 
     @cached_property
-    def _kinds(self) -> set[str]:
-        return {kind for kind, _ in self._by_kind}
+    def _by_name(self) -> dict[str, list[str]]:
+        index: dict[str, list[str]] = {}
+        for student in self.by_id.values():
+            words = list(map(_letters, student.name.replace(",", " ").split()))
+            for turn in range(len(words)):
+                index.setdefault("".join(words[turn:] + words[:turn]), []).append(student.id)
+        index.pop("", None)
+        return index
 
-    @cached_property
-    def _by_any_id(self) -> dict[str, dict[str, Enrolment]]:
-        index: dict[str, dict[str, Enrolment]] = defaultdict(dict)
-        for (_, text), students in self._by_kind.items():
-            index[text] |= students
-        return dict(index)
+
+def _agreement(student: Enrolment, given: Mapping[str, str]) -> dict[str, bool]:
+    """For each kind of id that both have, whether it is the same."""
+    own = {**student.other_ids, "email": student.email}
+    return {kind: _loose(own[kind]) == text for kind, text in given.items() if own.get(kind)}
+
+
+def _mostly_agrees(student: Enrolment, given: Mapping[str, str]) -> bool:
+    agrees = _agreement(student, given)
+    return agrees.get("canvas", True) and 2 * sum(agrees.values()) >= len(agrees)
 
 
 def _loose(text: str) -> str:
@@ -79,3 +116,11 @@ def _loose(text: str) -> str:
 
 def _words(name: str) -> set[str]:
     return set(name.casefold().replace(",", " ").split())
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name.casefold())))
+
+
+def _listed(student_ids: set[str]) -> str:
+    return " or ".join(map(repr, sorted(student_ids)))

@@ -28,6 +28,7 @@ from grader.render.pdf.documents import (
     Room,
     key_pdf,
     sheet_pdf,
+    size_of,
 )
 from grader.render.pdf.source import TypesettingError, can_print
 
@@ -70,16 +71,22 @@ def write_paper(release: Release, progress: Progress, size: PaperSize = "a4") ->
             sheets = [release.sheet(student) for student in students[start : start + _KEY_BATCH]]
             for done, sheet in enumerate(sheets, start + 1):
                 path = release.root / "students" / sheet.student.folder / "sheet.pdf"
-                if not path.exists():
-                    write_atomic(path, printed_sheet(sheet, size))
                 # The student's own file is copied, so what is printed is what was issued.
                 try:
-                    to_print.add(read_bytes(path), whole_leaves=True)
+                    to_print.add(_issued(sheet, path, size), whole_leaves=True)
                 except TypesettingError as error:
                     raise InputError(f"{path}: {error}. Delete it, and it will be written again.") from error
                 progress("Printing sheets", done, len(students))
             keys.add(printed_keys(sheets, keys.page_count + 1, size))
     return list(_notes(release, students))
+
+
+def _issued(sheet: Sheet, path: Path, size: PaperSize) -> bytes:
+    """A sheet's file is written once, unless the set changes to another paper."""
+    if path.exists() and size_of(pdf := read_bytes(path)) == size:
+        return pdf
+    write_atomic(path, pdf := printed_sheet(sheet, size))
+    return pdf
 
 
 def printed_sheet(sheet: Sheet, size: PaperSize = "a4") -> bytes:

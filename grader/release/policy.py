@@ -34,6 +34,8 @@ class Policy:
     counts: Counts = "last"
     extensions: dict[str, datetime] = field(default_factory=dict)
     overrides: dict[str, list[Override]] = field(default_factory=dict)
+    lms_extensions: dict[str, datetime] = field(default_factory=dict)
+    """Those that were granted in an LMS, as its record wrote them. They are remembered with the results."""
 
     @property
     def zone(self) -> ZoneInfo | None:
@@ -44,7 +46,10 @@ class Policy:
 
     def deadline(self, student: str) -> datetime | None:
         """An extension never brings a deadline forward, even if the due date later moves past it."""
-        return self.due and max(self.due, self.extensions.get(student, self.due))
+        if self.due is None:
+            return None
+        granted = self.moment(self.lms_extensions[student]) if student in self.lms_extensions else self.due
+        return max(self.due, self.extensions.get(student, self.due), granted)
 
     def closes(self, student: str) -> datetime | None:
         deadline = self.deadline(student)
@@ -63,7 +68,8 @@ class Policy:
         """Whether the last deadline in the whole class has passed, with its late window."""
         if self.due is None:
             return False
-        return now > max([self.due, *self.extensions.values()]) + timedelta(days=self.late_days)
+        last = max([self.due, *self.extensions.values(), *map(self.moment, self.lms_extensions.values())])
+        return now > last + timedelta(days=self.late_days)
 
     def moment(self, recorded: datetime) -> datetime:
         """An LMS's time, which may state no zone. With no deadline, only the order of such times matters."""
@@ -75,22 +81,33 @@ class Policy:
         return f"{moment.astimezone(self.zone or moment.tzinfo):%Y-%m-%d %H:%M %Z}"
 
     def to_data(self) -> dict[str, Any]:
-        return {
+        data = {
             **vars(self),
             "due": self.due and self.due.isoformat(),
-            "extensions": {student: due.isoformat() for student, due in self.extensions.items()},
+            "extensions": _as_text(self.extensions),
+            "lms_extensions": _as_text(self.lms_extensions),
             "overrides": {student: list(map(vars, some)) for student, some in self.overrides.items()},
         }
+        if not self.lms_extensions:
+            del data["lms_extensions"]
+        return data
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Policy":
         restored: dict[str, Any] = {
             "due": data["due"] and datetime.fromisoformat(data["due"]),
-            "extensions": {
-                student: datetime.fromisoformat(due) for student, due in data["extensions"].items()
-            },
+            "extensions": _as_dates(data["extensions"]),
+            "lms_extensions": _as_dates(data.get("lms_extensions", {})),
             "overrides": {
                 student: [Override(**one) for one in some] for student, some in data["overrides"].items()
             },
         }
         return cls(**data | restored)
+
+
+def _as_text(extensions: dict[str, datetime]) -> dict[str, str]:
+    return {student: due.isoformat() for student, due in extensions.items()}
+
+
+def _as_dates(extensions: dict[str, str]) -> dict[str, datetime]:
+    return {student: datetime.fromisoformat(due) for student, due in extensions.items()}

@@ -12,13 +12,15 @@ from grader.errors import InputError, suggest
 from grader.files import read_bytes
 from grader.release.dates import read_time
 from grader.release.directory import Directory
+from grader.release.people import IDENTIFYING
 from grader.release.policy import Counts, Override, Policy
 from grader.release.set_text import SetText, any_letter_case
 from grader.release.store import Enrolment, Release
 from grader.tables import SUFFIXES, folded, read_table
 
+_TOP_LEVEL = ("id", "title", "paper", "question", "policy")
 SETTINGS = ("due", "timezone", "late_penalty", "late_days", "attempts", "counts", "extensions", "overrides")
-STUDENT_COLUMN = ("id", "studentid", "student", "email", "username")
+STUDENT_COLUMN = ("id", "studentid", "student", "email", "username", *IDENTIFYING)
 EXTENSION_COLUMNS = {"due": ("due", "duedate", "until", "deadline", "newdue"), "days": ("days", "extradays")}
 OVERRIDE_COLUMNS = {"part": ("part", "question"), "score": ("score", "points", "mark"), "reason": ("reason",)}
 
@@ -39,7 +41,7 @@ def current_policy(
         notes += [
             f"{who} no longer has the {what} of the last run." for what in gone for who in sorted(gone[what])
         ]
-        return policy, notes
+        return replace(policy, lms_extensions=before.lms_extensions), notes
     policy = remembered or Policy.from_data(release.facts["policy"])
     note = "The set file was not found, so the policy that was last read applies. Name the file with --set."
     return policy, [note] * (policy != Policy())
@@ -94,10 +96,9 @@ def read_settings(text: SetText) -> tuple[Policy, dict[str, Path | None]]:
     for table in (text.data, *filter(lambda t: isinstance(t, dict), _as_list(text.data.get("question")))):
         for name in set(SETTINGS).intersection(any_letter_case(table)):
             raise InputError(f"{text.place(None, name)}: '{name}' belongs under a line [policy].")
-    for name in text.data.keys() - {"id", "title", "question", "policy"}:
-        known = ("id", "title", "question", "policy")
+    for name in text.data.keys() - set(_TOP_LEVEL):
         raise InputError(
-            f"{text.place(None, name)}: there is no setting '{name}' here.{suggest(name, known)}"
+            f"{text.place(None, name)}: there is no setting '{name}' here.{suggest(name, _TOP_LEVEL)}"
         )
     given = _at(text.place(None, "policy"), any_letter_case, text.data.get("policy", {}))
     if not isinstance(given, dict):
@@ -164,7 +165,7 @@ def _rows(
     if path is None or not read_bytes(path).strip():
         return
     own = {spelling for spellings in roles.values() for spelling in spellings}
-    needed = f"the columns id and {', '.join(roles)}"
+    needed = f"a column id and {' or '.join(roles)}"
     table = read_table(path, lambda cells: cells.intersection(STUDENT_COLUMN) and cells & own, needed)
     for place, row in table.records({"id": STUDENT_COLUMN, "set": ["set"], **roles}):
         if is_for_set(row["set"], release):

@@ -1,7 +1,7 @@
 """The set file: which exercises a class gets."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -12,6 +12,9 @@ from grader.release.set_text import SetText, any_letter_case
 
 MAX_QUESTIONS = 200
 
+Paper = Literal["a4", "letter"]
+
+_AnyCase = BeforeValidator(lambda word: str(word).strip().lower())
 _Line = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\p{Cc}\u2028\u2029]*$")]
 
 
@@ -28,13 +31,14 @@ class QuestionEntry(_Table):
     exercise: _Line
     id: _Line | None = None
     points: float | None = Field(default=None, gt=0, le=10_000)
-    level: Annotated[Level, BeforeValidator(lambda level: str(level).strip().lower())] = "standard"
+    level: Annotated[Level, _AnyCase] = "standard"
     params: dict[str, Any] = {}
 
 
 class _SetFile(_Table):
     id: _Line
     title: _Line | None = None
+    paper: Annotated[Paper, _AnyCase] = "a4"
     policy: Any = None
     question: list[QuestionEntry] = Field(min_length=1, max_length=MAX_QUESTIONS)
 
@@ -49,6 +53,7 @@ class ProblemSet(SetText):
             raise self._explain(error) from error
         self.id = checked.id
         self.title = checked.title or checked.id
+        self.paper = checked.paper
         self.questions = checked.question
 
     def _explain(self, error: ValidationError) -> InputError:
@@ -65,7 +70,8 @@ class ProblemSet(SetText):
             case "missing":
                 cause = f"'{key}' is missing."
             case "literal_error":
-                cause = f"there is no level '{first['input']}'.{suggest(str(first['input']), LEVELS)}"
+                choices = LEVELS if key == "level" else get_args(Paper)
+                cause = f"there is no {key} '{first['input']}'.{suggest(str(first['input']), choices)}"
             case "string_pattern_mismatch":
                 cause = f"'{key}' must be one line of text."
             case _:

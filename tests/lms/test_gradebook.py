@@ -1,10 +1,13 @@
 import csv
+import re
+import subprocess
+import sys
 import zipfile
 
 import pytest
 
 from grader import api
-from tests.course import run
+from tests.course import Course, run, snapshot
 from tests.exports import EXPORTS, issue_from
 
 
@@ -137,3 +140,45 @@ def test_an_export_is_never_stale_and_never_replaces_a_file_of_the_course(course
     for out in (course.set_file, course.roster, course.root / "overrides.csv"):
         with pytest.raises(api.InputError, match="an input"):
             api.export_gradescope(course.release, out)
+
+
+@pytest.mark.parametrize("command", ["gradebook", "mail-merge", "moodle-files", "moodle", "qti"])
+def test_no_export_replaces_a_folder_or_a_file_of_any_course(course, command):
+    marked(course, "worksheet")
+    other = Course(course.root / "other")
+    other.generate()
+    other.grade()
+    (worksheet := course.root / "w.csv").write_text(EXPORTS["worksheet"])
+    arguments = {
+        "gradebook": [course.release, course.results, "--into", worksheet],
+        "mail-merge": [course.release],
+        "moodle-files": [course.release, "--worksheet", worksheet],
+    }.get(command, [course.set_file])
+    before = snapshot(course.root)
+    for out, cause in {
+        course.root: "is a folder",
+        course.roster: "an input|cannot replace",
+        course.roster / "export": "an input|is a file",
+        course.root / "new.xlsx": "cannot be called",
+        other.set_file: "cannot replace",
+        other.release / "staff" / "release.sqlite": "an input",
+        other.release / "students" / "ann" / "export": "an input",
+        other.results / "gradebook.csv": "an input",
+    }.items():
+        done = run("export", command, *arguments, "--out", out)
+        assert done.exit_code == 2 and re.search(cause, done.stderr), out
+    assert snapshot(course.root) == before
+
+
+def test_exports_of_a_release_import_nothing_heavy(course):
+    marked(course, "worksheet")
+    script = """
+import sys
+from grader import api
+api.export_gradebook("release", "results", "roster.csv", "a.csv")
+api.export_mail_merge("release", "b.csv", feedback="results")
+api.export_moodle_files("release", "roster.csv", "c.zip")
+print(sorted(sys.modules.keys() & {"torch", "sympy", "numpy", "pydantic", "django", "babel"}))
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=course.root, capture_output=True, text=True)
+    assert done.stdout == "[]\n", done.stderr

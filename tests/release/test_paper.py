@@ -11,7 +11,7 @@ from grader.errors import InputError
 from grader.progress import no_progress
 from grader.release import paper
 from grader.release.store import Enrolment, IssuedQuestion, Question, Sheet, open_release
-from tests.course import snapshot
+from tests.course import edit, snapshot
 from tests.render.pdf.reading import page_texts, pictures, reader, tags
 
 
@@ -186,3 +186,18 @@ def test_a_question_that_cannot_be_printed_is_named():
 def test_letter_paper():
     page = reader(paper.printed_sheet(sheet_with(Integer("a", key=1)), "us-letter")).pages[0]
     assert (page.mediabox.width, page.mediabox.height) == (612, 792)
+
+
+def test_the_set_chooses_the_paper_and_may_change_it(course):
+    def widths():
+        files = [course.release / "students/ann/sheet.pdf", *course.release.glob("staff/*.pdf")]
+        return {round(page.mediabox.width) for file in files for page in reader(file.read_bytes()).pages}
+
+    course.generate(pdf=True)
+    assert widths() == {595}
+    edit(course.set_file, "title =", 'paper = "Letter"\ntitle =')
+    course.generate(pdf=True)
+    assert widths() == {612}
+    edit(course.set_file, "Letter", "legal")
+    with pytest.raises(InputError, match=r"line 2: there is no paper 'legal'.*a4, letter"):
+        course.generate()

@@ -1,6 +1,7 @@
 import zipfile
 
 import pytest
+from openpyxl import Workbook
 
 from grader.errors import InputError
 from grader.release.roster import Student, read_roster
@@ -111,3 +112,12 @@ def test_ids_that_lost_their_zeros_get_no_second_sheet(course):
     course.roster.write_text("id,name\n7,Ann\n")
     with pytest.raises(InputError, match="seems to be '007'"):
         course.generate()
+
+
+def test_an_xlsx_id_has_the_zeros_that_its_cell_shows(tmp_path):
+    book = Workbook()
+    for row in ([], [None, "id", "name"], [None, 7, "Ann"], [None, 12345, "Bo"], [None, 8, "Cy"]):
+        book.active.append(row)
+    book.active["B3"].number_format = book.active["B4"].number_format = "0000"
+    book.save(tmp_path / "r.xlsx")
+    assert [student.id for student in read_roster(tmp_path / "r.xlsx").students] == ["0007", "12345", "8"]

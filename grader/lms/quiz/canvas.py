@@ -125,4 +125,4 @@ def _member(package: ZipFile, name: str, size: int = 0) -> TextIOWrapper:
     return TextIOWrapper(package.open(entry, "w"), encoding="utf-8", newline="")
 
 
-CANVAS = Platform("Canvas", write, differences)
+CANVAS = Platform("Canvas", ".zip", write, differences)

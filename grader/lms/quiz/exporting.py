@@ -4,9 +4,9 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.files import replacing
-from grader.lms.exported import Exported, check_target
+from grader.lms.exported import Exported, check_out_file
 from grader.lms.quiz.pools import Platform, Pool, Quiz
-from grader.progress import Progress
+from grader.progress import Progress, no_progress
 from grader.release.plan import plan_questions
 from grader.release.problem_set import ProblemSet
 
@@ -17,25 +17,24 @@ def export_quiz(
     platform: Platform,
     set_file: Path,
     out: Path,
-    count: int,
-    seed: int,
-    strict: bool,
-    bank: Path | None,
-    device: str,
-    progress: Progress,
+    *,
+    count: int = 50,
+    seed: int = 0,
+    strict: bool = False,
+    device: str = "auto",
+    bank: str | Path | None = None,
+    progress: Progress = no_progress,
 ) -> Exported:
     if type(count) is not int or not 1 <= count <= MAX_VARIANTS:
         raise InputError(
             f"The number of variants is a whole number from 1 to {MAX_VARIANTS:,}, not {count!r}."
         )
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Give --out the name of a file.")
     problem_set = ProblemSet(set_file)
-    check_target(out, [set_file])
+    check_out_file(out, [set_file], [platform.suffix])
     quiz_id = f"quiz/{seed}/{problem_set.id}"
     pools = [
         Pool(planned, platform, size=count, seed=quiz_id, strict=strict, progress=progress)
-        for planned in plan_questions(problem_set, bank, device)
+        for planned in plan_questions(problem_set, Path(bank) if bank else None, device)
     ]
     asked = [pool for pool in pools if pool.points]
     with replacing(out) as partial:

@@ -130,4 +130,4 @@ def _in_gap(markdown: str) -> str:
     return html.replace("&", "&amp;").replace("#", r"\#").replace("}", r"\}")
 
 
-MOODLE = Platform("Moodle", write)
+MOODLE = Platform("Moodle", ".xml", write)

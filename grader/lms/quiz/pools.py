@@ -52,6 +52,7 @@ class Quiz:
 @dataclass(frozen=True)
 class Platform:
     name: str
+    suffix: str
     write: Callable[[Quiz, Path], None]
     differences: Callable[[Field], Iterable[str]] = lambda field: ()
     """Those of its own, beside what holds for any quiz."""

@@ -1,0 +1,68 @@
+"""Moodle's grading worksheet, whose headers are in its user's language but whose layout is fixed."""
+
+import re
+from collections.abc import Sequence
+
+from grader.tables import Table, folded
+
+_STATUS = ("status", "statut", "estado", "stato", "estat")
+_BRACKETED = re.compile(r"(.+?)\s*[(（]\D+[)）]")
+_HAS_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d).*\d\d|\d\d.*(?<!\d)20\d\d(?!\d)")
+# The status ends with the extension, as in "... - Extension granted until: Friday, 15 January 2027, 5:00 PM".
+_EXTENSION = re.compile(r".*\D[:：]\s*(.*20\d\d.*)")
+
+
+def is_worksheet(table: Table) -> bool:
+    headers = set(table.folded_header)
+    return {"identifier", "grade"} <= headers and bool(headers & {"maximumgrade", "scale"})
+
+
+def extension_in(status: str) -> str:
+    """The date, as written, until which a cell of the column Status extends the deadline."""
+    found = _EXTENSION.fullmatch(status)
+    return found[1] if found else ""
+
+
+def english_headers(header: Sequence[str], first_row: Sequence[str]) -> dict[str, str]:
+    """For a worksheet in another language, the English for its headers, all folded. Otherwise nothing."""
+    if not header or len(first_row) != len(header) or folded(header[0]) == "identifier":
+        return {}
+    submitted = _last_modified(header)
+    if submitted is None or not re.fullmatch(r"\D+\d+", first_row[0]):
+        return {}
+    # Before it come the grade, its maximum or scale, perhaps a workflow state, and a yes or no.
+    candidates = range(submitted - 2, max(submitted - 4, 2), -1)
+    most = next((at for at in candidates if re.fullmatch(r"\d[\d.,]*|.+(\n.+)+", first_row[at])), None)
+    if most is None or re.search(r"\d|^-?$", first_row[submitted - 1]):
+        return {}
+    names = {
+        **_leading_columns(header[: most - 1], first_row),
+        most - 1: "grade",
+        most: "scale" if "\n" in first_row[most] else "maximumgrade",
+        submitted: "lastmodifiedsubmission",
+    }
+    return {folded(header[at]): name for at, name in names.items()}
+
+
+def _last_modified(header: Sequence[str]) -> int | None:
+    """The column "Last modified (submission)". A later one differs from it only in its brackets."""
+    stems = [found[1] if (found := _BRACKETED.fullmatch(cell.strip())) else None for cell in header]
+    return next((at for at, stem in enumerate(stems) if stem and stems.count(stem) == 2), None)
+
+
+def _leading_columns(header: Sequence[str], row: Sequence[str]) -> dict[int, str]:
+    """Those before the grade. Which identity fields there are depends on the site."""
+    columns = range(2, len(header))
+    names = {0: "identifier", 1: "fullname"}
+    emails = [at for at in columns if re.fullmatch(r"\S+@\S+", row[at])]
+    if len(emails) == 1:
+        names[emails[0]] = "emailaddress"
+    last = len(header) - 1
+    # An assignment with overrides has three dates after the status, of which the second is the due date.
+    is_date = [bool(_HAS_YEAR.search(cell)) and " " in cell and not extension_in(cell) for cell in row]
+    for at in columns[2:-1]:
+        if is_date[at] and all(is_date[near] or row[near] in ("", "-") for near in (at - 1, at + 1)):
+            names[at], last = "duedate", at - 2
+            break
+    names[next((at for at, cell in enumerate(header) if folded(cell) in _STATUS), last)] = "status"
+    return names

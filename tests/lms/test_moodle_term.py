@@ -1,0 +1,142 @@
+"""An assignment in Moodle from the roster to the marks, with worksheets laid out as its grading table is."""
+
+import csv
+import zipfile
+from datetime import UTC, datetime
+
+import pytest
+from babel.dates import format_date
+
+from grader import api
+from grader.release.policy import Policy
+from tests.exports import bulk_zip
+
+HEADERS = {
+    "en": "Identifier,Full name,Email address,Status,Grade,Maximum grade,Grade can be changed,"
+    "Last modified (submission),Last modified (grade)",
+    "de": "ID,Vollständiger Name,E-Mail-Adresse,Status,Bewertung,Bestwertung,Bewertung kann geändert werden,"
+    "Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung)",
+    "fr": "Identifiant,Nom complet,Adresse de courriel,Statut,Note,Note maximale,La note peut être modifiée,"
+    "Dernière modification (travail remis),Dernière modification (note)",
+    "ru": "Идентификатор,Полное имя,Адрес электронной почты,Статус,Оценка,Максимальная оценка,"
+    "Оценка может быть изменена,Последнее изменение (ответ),Последнее изменение (оценка)",
+}
+# Each one's participant number, name, and the day of January on which they handed in, at noon.
+CLASS = {
+    "ann@example.org": (501, "Ann Ash", 15),
+    "bo@example.org": (502, "Bo Birch", 16),
+    "cy@example.org": (503, "Cy Cedar", 18),
+}
+ANN, BO, CY = CLASS
+
+
+def noon(day, language="en"):
+    return f"{format_date(datetime(2027, 1, day), 'full', language)}, 12:00"
+
+
+def worksheet(course, language="en", *, extensions=(), overrides=(), without=(), most="100,00"):
+    """`extensions` and `overrides` give some students' days; `without` are the columns that a site hides."""
+    header = HEADERS[language].split(",")
+    header[5] = "Scale" if "\n" in most else header[5]
+    rows = [header]
+    for email, (number, name, day) in CLASS.items():
+        status = (
+            f"Submitted - Until: {noon(extensions[email], language)}" if email in extensions else "Submitted"
+        )
+        rows.append([f"Participant {number}", name, email, status, "", most, "Yes", noon(day, language), "-"])
+    if overrides:
+        header[4:4] = ["Allow submissions from", "Due date", "Cut-off date"] if language == "en" else "ABC"
+        for email, row in zip(CLASS, rows[1:], strict=True):
+            row[4:4] = [noon(1, language), noon(overrides.get(email, 15), language), ""]
+    with (path := course.root / "grades.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows([cell for at, cell in enumerate(row) if at not in without] for row in rows)
+    return path
+
+
+def issue(course, roster):
+    course.set_policy('due = "2027-01-15 12:00"', 'timezone = "Europe/Berlin"', "late_penalty = 10")
+    return api.generate(course.set_file, roster, course.release).added
+
+
+def download(course, ids=tuple(CLASS), between="/"):
+    names = (
+        f"{name}_{number}_assignsubmission_file{between}answers.md" for number, name, _ in CLASS.values()
+    )
+    return bulk_zip(course, dict(zip(names, map(course.answers, ids), strict=True)))
+
+
+def grades_uploaded(course, sheet, **options):
+    exported = api.export_gradebook(course.release, course.results, sheet, course.root / "up.csv", **options)
+    with sheet.open(encoding="utf-8-sig") as old, exported.path.open(encoding="utf-8-sig") as new:
+        before, after = list(csv.reader(old)), list(csv.reader(new))
+    assert after[0] == before[0]
+    return [b for pair in zip(before, after, strict=True) for a, b in zip(*pair, strict=True) if a != b]
+
+
+@pytest.mark.parametrize("language", HEADERS)
+def test_a_worksheet_in_any_language_serves_from_the_roster_to_the_marks(course, language):
+    sheet = worksheet(course, language)
+    assert issue(course, sheet) == list(CLASS)
+    with zipfile.ZipFile(
+        api.export_moodle_files(course.release, sheet, course.root / "s.zip").path
+    ) as sheets:
+        handed_out = sheets.read("Bo Birch_502_assignsubmission_file_answers.md")
+    assert handed_out == (course.release / "students" / BO / "answers.md").read_bytes()
+    course.grade(download(course, between="/" if language == "en" else "_"), times=sheet)
+    assert grades_uploaded(course, sheet, column="Homework 1") == ["100.00", "90.00", "70.00"]
+
+
+@pytest.mark.parametrize("language", ["en", "ru"])
+@pytest.mark.parametrize("how", ["extensions", "overrides"])
+def test_more_time_that_was_granted_in_moodle_counts_until_it_is_taken_back(course, language, how):
+    sheet = worksheet(course, language, **{how: {CY: 17}})
+    issue(course, sheet)
+    course.grade(download(course), times=sheet)
+    assert grades_uploaded(course, sheet) == ["100.00", "90.00", "90.00"]
+    course.grade()
+    api.regrade(course.release, course.results, apply=True, awards={"2": "everyone"})
+    assert grades_uploaded(course, sheet) == ["100.00", "90.00", "90.00"]
+    course.grade(download(course), times=worksheet(course, language))
+    assert grades_uploaded(course, sheet) == ["100.00", "90.00", "70.00"]
+
+
+def test_solutions_wait_for_an_extension_in_moodle():
+    policy = Policy(datetime(2027, 1, 15, tzinfo=UTC), "UTC", lms_extensions={"a": datetime(2027, 1, 20)})
+    assert Policy.from_data(policy.to_data()) == policy
+    assert [policy.solutions_published(datetime(2027, 1, day, tzinfo=UTC)) for day in (19, 21)] == [
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize("roster_has_emails", [True, False])
+def test_a_site_that_hides_email_addresses(course, roster_has_emails):
+    ids = issue(course, worksheet(course, without=() if roster_has_emails else [2]))
+    course.grade(download(course, ids), times=(sheet := worksheet(course, without=[2])))
+    assert grades_uploaded(course, sheet) == ["100.00", "90.00", "70.00"]
+
+
+def test_a_shared_name_matches_nobody(course):
+    course.roster.write_text("id,name\na,Ann Ash\nb,Ann Ash\nc,Cy Cedar\n")
+    issue(course, course.roster)
+    exported = api.export_moodle_files(course.release, worksheet(course, without=[2]), course.root / "s.zip")
+    assert exported.count == 1 and "Row 2 (Ann Ash) matches no student of the release." in exported.notes
+
+
+def test_worksheets_that_cannot_take_marks_are_refused(course):
+    issue(course, worksheet(course))
+    with pytest.raises(api.InputError, match="anonymous"):
+        course.grade(download(course), times=worksheet(course, without=[1, 2]))
+    course.grade(download(course))
+    with pytest.raises(api.InputError, match="graded on a scale"):
+        grades_uploaded(course, worksheet(course, most="Fail\nPass"))
+
+
+def test_an_extension_may_be_given_under_moodles_header_but_not_by_name(course):
+    issue(course, sheet := worksheet(course))
+    (course.root / "extensions.csv").write_text(f"Email address,Days\n{BO},1\n")
+    course.grade(download(course), times=sheet)
+    assert course.scores()[BO] == course.scores()[ANN]
+    (course.root / "extensions.csv").write_text('student,days\n"Birch, Bo",1\n')
+    with pytest.raises(api.InputError, match=f"is a name. Give the id: '{BO}'"):
+        course.grade()
