@@ -18,15 +18,15 @@ if TYPE_CHECKING:
 
 SLOT = "\ue000"
 _LONG_FORMULA = 30
+# Each branch opens with a plain character, which lets the search skip the text between them.
 _LIFTED = re.compile(
-    r"""(?=[`$\\])(?:
-        ```svg\n(?P<figure>[^\n]*)\n```
-      | (?P<ticks>`+)[\s\S]*?(?P=ticks)          # code, in which a dollar is a dollar
+    r"""```svg\n(?P<figure>[^\n]*)\n```
+      | `(?P<ticks>`*)[\s\S]*?`(?P=ticks)        # code, in which a dollar is a dollar
       | \\.
-      | \$\$(?P<display>(?:[^$\\]++|\\[\s\S])++)\$\$
-      | \$(?P<inline>(?:[^$\\\n]++|\\.|\n(?!\n))++)\$
-      | (?P<stray>\$)
-    )""",
+      | \$\$(?P<display>(?>(?:[^$\\]++|\\[\s\S])+))\$\$
+      | \$(?P<inline>(?>(?:[^$\\\n]++|\\.|\n(?!\n))+))\$
+      | \$(?P<stray>)
+    """,
     re.VERBOSE,
 )
 # A letter or a table at the margin, after a blank line, ends whatever came before; but not a fence.
@@ -77,7 +77,7 @@ def convert(
     return first + "".join(map(str.__add__, lifted, rest))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def formula(tex: str, *, display: bool = False) -> str:
     """One LaTeX formula as MathML."""
     try:
@@ -93,6 +93,7 @@ def to_text(markdown: str) -> str:
     return re.sub(figure, lambda found: f"\n\n[Figure: {unescape(found[1])}]\n\n", markdown)
 
 
+@lru_cache(maxsize=4096)
 def _lifted_html(kind: str, source: str) -> str:
     if kind == "inline":
         # A formula cannot break across lines, so one that may be wider than a phone scrolls.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from math import floor
 from typing import Any
 
@@ -10,21 +11,18 @@ Real = int | Fraction | float
 
 def tex(value: Any) -> str:
     """Any value that a template prints. Text is left as it is."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, int):
+    if isinstance(value, (str, int)):
         return str(value)
-    if isinstance(value, Fraction):
-        if value.denominator == 1:
-            return str(value.numerator)
-        return rf"{'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
     if isinstance(value, float):
         return str(decimal(value))
-    if isinstance(value, list | tuple):
-        if value and isinstance(value[0], list | tuple):
-            rows = r" \\ ".join(" & ".join(map(tex, row)) for row in value)
+    if isinstance(value, (list, tuple)):
+        if value and isinstance(value[0], (list, tuple)):
+            rows = r" \\ ".join([" & ".join(map(tex, row)) for row in value])
             return rf"\begin{{bmatrix}} {rows} \end{{bmatrix}}"
         return f"[{', '.join(map(tex, value))}]"
+    if isinstance(value, Fraction):
+        above, below = value.as_integer_ratio()
+        return str(above) if below == 1 else rf"{'-' * (above < 0)}\frac{{{abs(above)}}}{{{below}}}"
     if hasattr(value, "free_symbols"):
         from sympy import latex
 
@@ -39,18 +37,18 @@ def decimal(value: Any, places: int | None = None) -> Any:
 
     Ties round away from zero, as they do by hand.
     """
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return [decimal(entry, places) for entry in value]
     digits = 6 if places is None else places
     if isinstance(value, float):
+        signed_size = value
         scaled = floor(round(abs(value) * 10**digits, 6) + 0.5)  # 0.285 is a tie, whatever its last bits
     else:
-        scaled = (2 * abs(value.numerator) * 10**digits // value.denominator + 1) // 2
+        signed_size = value.numerator
+        scaled = (2 * abs(signed_size) * 10**digits // value.denominator + 1) // 2
     whole, rest = divmod(scaled, 10**digits)
-    text = f"{'-' * (value < 0 and scaled > 0)}{whole}.{rest:0{digits}}"
-    if places is None or places == 0:
-        return text.rstrip("0").rstrip(".")
-    return text
+    text = f"{'-' * (signed_size < 0 < scaled)}{whole}.{str(rest).zfill(digits)}"
+    return text if places else text.rstrip("0").rstrip(".")
 
 
 def grouped(count: int) -> str:
@@ -58,6 +56,7 @@ def grouped(count: int) -> str:
     return f"{count:,}".replace(",", "{,}")
 
 
+@lru_cache(maxsize=256)
 def points(value: float) -> str:
     """What a part is worth, in words."""
     return f"{decimal(round(value, 2))} point{'s' * (round(value, 2) != 1)}"

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import drawsvg
-
-from grader.render.figures.canvas import ACCENT, INK, Axes, dots, label, strokes
+from grader.render.figures.canvas import ACCENT, INK, Axes, Element, dots, label, strokes
 
 Point = tuple[float, float]
 Range = tuple[float, float]
@@ -55,7 +53,7 @@ def line_map(graph: Sequence[Point], patterns: Sequence[Sequence[int]]) -> str:
     return _standalone(axes, elements, alt)
 
 
-def _regions(outlines: list[list[Point]], patterns: Sequence[Sequence[int]]) -> list[drawsvg.DrawingElement]:
+def _regions(outlines: list[list[Point]], patterns: Sequence[Sequence[int]]) -> list[Element]:
     by_shade: dict[str, list[list[Point]]] = {}
     for outline, pattern in zip(outlines, patterns, strict=True):
         by_shade.setdefault(SHADES[sum(pattern) % len(SHADES)], []).append([*outline, outline[0]])
@@ -66,7 +64,7 @@ def _regions(outlines: list[list[Point]], patterns: Sequence[Sequence[int]]) -> 
     ]
 
 
-def _pattern_label(pattern: Sequence[int], outline: list[Point], x: float, y: float) -> list[drawsvg.Text]:
+def _pattern_label(pattern: Sequence[int], outline: list[Point], x: float, y: float) -> list[Element]:
     half_width, half_height = len(pattern) * DIGIT_WIDTH / 2 + 2, LINE_HEIGHT / 2
     corners = [
         (x + across, y + up) for across in (-half_width, half_width) for up in (-half_height, half_height)
@@ -81,7 +79,7 @@ def _pattern_label(pattern: Sequence[int], outline: list[Point], x: float, y: fl
     return [label("".join(map(str, pattern)), x, y, font_size=12)] if fits else []
 
 
-def _standalone(axes: Axes, elements: list[drawsvg.DrawingElement], alt: str) -> str:
+def _standalone(axes: Axes, elements: list[Element], alt: str) -> str:
     block = axes.finish(elements, alt)
     svg = block[block.index("<svg") : block.rindex("</svg>")]
     # A viewer with a dark background would hide the labels.

@@ -3,9 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 
-import drawsvg
-
-from grader.render.figures.canvas import INK, MUTED, SHADE, finish, label, strokes
+from grader.render.figures.canvas import INK, MUTED, SHADE, Element, element, finish, label, strokes
 
 Grid = Sequence[Sequence[int | None]]
 Cell = tuple[int, int]
@@ -25,7 +23,7 @@ def grids(
         max(max(len(named[name][0]) * _CELL, len(name) * _LETTER) for name in names[column::across])
         for column in range(min(across, len(names)))
     ]
-    elements: list[drawsvg.DrawingElement] = []
+    elements: list[Element] = []
     sentences = []
     top = 0
     for start in range(0, len(names), across):
@@ -39,9 +37,8 @@ def grids(
     return finish(2 + sum(slots) + (len(slots) - 1) * _GAP, top, elements, " ".join(sentences))
 
 
-def _drawn(name: str, grid: Grid, shaded: list[Cell], left: int, top: int) -> list[drawsvg.DrawingElement]:
+def _drawn(name: str, grid: Grid, shaded: list[Cell], left: int, top: int) -> list[Element]:
     squares = "".join(f"M{left + c * _CELL} {top + r * _CELL}h{_CELL}v{_CELL}h-{_CELL}z" for r, c in shaded)
-    # Written directly, because an element object for each cell would cost more than the whole question.
     numbers = "".join(
         f'<tspan x="{left + c * _CELL + _CELL // 2}" y="{top + r * _CELL + 20}">{value:d}</tspan>'
         for r, row in enumerate(grid)
@@ -49,14 +46,14 @@ def _drawn(name: str, grid: Grid, shaded: list[Cell], left: int, top: int) -> li
         if value is not None
     )
     return [
-        *([drawsvg.Path(squares, fill=SHADE, stroke=MUTED, stroke_width=2)] if shaded else []),
+        *([element("path", d=squares, fill=SHADE, stroke=MUTED, stroke_width=2)] if shaded else []),
         *_frame(name, len(grid), len(grid[0]), left, top),
-        drawsvg.Raw(f'<text text-anchor="middle" fill="{INK}">{numbers.replace("-", "−")}</text>'),
+        element("text", numbers.replace("-", "−"), text_anchor="middle", fill=INK),
     ]
 
 
 @lru_cache(maxsize=512)
-def _frame(name: str, rows: int, columns: int, left: int, top: int) -> tuple[drawsvg.DrawingElement, ...]:
+def _frame(name: str, rows: int, columns: int, left: int, top: int) -> tuple[Element, ...]:
     right, bottom = left + columns * _CELL, top + rows * _CELL
     lines = [[(left, y), (right, y)] for y in range(top, bottom + 1, _CELL)]
     lines += [[(x, top), (x, bottom)] for x in range(left, right + 1, _CELL)]

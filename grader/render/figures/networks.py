@@ -5,9 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from math import cos, hypot, pi, sin
 
-import drawsvg
-
-from grader.render.figures.canvas import ACCENT, INK, MUTED, SHADE, dots, finish, label, strokes
+from grader.render.figures.canvas import ACCENT, INK, MUTED, SHADE, Element, dots, finish, label, strokes
 
 Pixel = tuple[float, float]
 Link = tuple[int, int, int]  # the sending layer, the sending unit and the receiving unit, all from 0
@@ -32,6 +30,20 @@ def network(
     if len(widths) < 2 or min(widths) < 1:
         raise ValueError("a network has at least two layers, each of at least one unit")
     gap, rows = min(130, max(62, 400 // (len(widths) - 1))), min(max(widths), _MOST_UNITS)
+    layers, links, units = _layers(tuple(widths), gap, rows)
+    elements = [links, *_highlights(layers, highlighted), *units]
+    for layer, texts in zip(layers, labels, strict=False):
+        elements += [label(text, *layer[unit]) for unit, text in enumerate(texts) if text and unit in layer]
+    for layer, text in zip(layers, captions, strict=False):
+        elements.append(label(text, layer[0][0], rows * _ROW + 10, font_size=14))
+    return finish(2 * _MARGIN + gap * (len(widths) - 1), rows * _ROW + 26 * bool(captions), elements, alt)
+
+
+@lru_cache(maxsize=512)
+def _layers(
+    widths: tuple[int, ...], gap: int, rows: int
+) -> tuple[list[dict[int, Pixel]], Element, list[Element]]:
+    """Where the units are, the links that go under any highlights, and the units that go over them."""
     layers = [_column(width, _MARGIN + gap * number, rows) for number, width in enumerate(widths)]
     links = [
         _between(start, end)
@@ -39,17 +51,11 @@ def network(
         for start in senders.values()
         for end in receivers.values()
     ]
-    elements = [strokes(links, stroke=MUTED, stroke_width=0.7)]
-    elements += _highlights(layers, highlighted)
-    elements += _units(place for layer in layers for place in layer.values())
+    units = _units(place for layer in layers for place in layer.values())
     gaps = [(layer[0][0], layer[0][1] + 3 * _ROW) for layer in layers if max(layer) >= _MOST_UNITS]
     if gaps:
-        elements.append(dots([(x, y + step) for x, y in gaps for step in (-9, 0, 9)], size=3))
-    for layer, texts in zip(layers, labels, strict=False):
-        elements += [label(text, *layer[unit]) for unit, text in enumerate(texts) if text and unit in layer]
-    for layer, text in zip(layers, captions, strict=False):
-        elements.append(label(text, layer[0][0], rows * _ROW + 10, font_size=14))
-    return finish(2 * _MARGIN + gap * (len(widths) - 1), rows * _ROW + 26 * bool(captions), elements, alt)
+        units.append(dots([(x, y + step) for x, y in gaps for step in (-9, 0, 9)], size=3))
+    return layers, strokes(links, stroke=MUTED, stroke_width=0.7), units
 
 
 def circuit(
@@ -147,7 +153,7 @@ def _column(width: int, x: float, rows: int) -> dict[int, Pixel]:
 
 def _highlights(
     layers: Sequence[Mapping[int, Pixel]], links: Iterable[Link] | Mapping[Link, str]
-) -> list[drawsvg.DrawingElement]:
+) -> list[Element]:
     courses, texts = [], []
     for link in links:
         layer, sender, receiver = link
@@ -157,8 +163,10 @@ def _highlights(
         courses.append(course)
         if isinstance(links, Mapping):
             # Near the sender, where links that meet at one unit are still apart.
-            style = {"fill": ACCENT, "stroke": "white", "stroke_width": 5, "paint_order": "stroke"}
-            texts.append(label(links[link], x + (u - x) / 3, y + (v - y) / 3 - 13, "middle", **style))
+            place = x + (u - x) / 3, y + (v - y) / 3 - 13
+            texts.append(
+                label(links[link], *place, fill=ACCENT, stroke="white", stroke_width=5, paint_order="stroke")
+            )
     return [*_arrows(courses, ACCENT, 3), *texts]
 
 
@@ -182,6 +190,7 @@ def _towards(start: Pixel, angle: float, distance: float) -> Pixel:
     return start[0] + distance * cos(angle), start[1] + distance * sin(angle)
 
 
+@lru_cache(maxsize=2048)
 def _between(start: Pixel, end: Pixel, aside: float = 0) -> list[Pixel]:
     """A straight link from the rim of one unit to the rim of another, moved `aside` pixels sideways."""
     (x, y), (u, v) = start, end
@@ -193,9 +202,7 @@ def _between(start: Pixel, end: Pixel, aside: float = 0) -> list[Pixel]:
     ]
 
 
-def _arrows(
-    courses: Sequence[Sequence[Pixel]], colour: str = INK, width: float = 1.3
-) -> list[drawsvg.DrawingElement]:
+def _arrows(courses: Sequence[Sequence[Pixel]], colour: str = INK, width: float = 1.3) -> list[Element]:
     heads = []
     for *_, (x, y), (u, v) in courses:
         scale = (8 + width) / hypot(u - x, v - y)
@@ -206,6 +213,6 @@ def _arrows(
     return [shafts, strokes(heads, stroke=colour, fill=colour, stroke_width=1)] if courses else []
 
 
-def _units(places: Iterable[Pixel], fill: str = "white", outline: float = 1.5) -> list[drawsvg.Path]:
+def _units(places: Iterable[Pixel], fill: str = "white", outline: float = 1.5) -> list[Element]:
     centres = list(places)
     return [dots(centres, 2 * _RADIUS), dots(centres, 2 * (_RADIUS - outline), fill)] if centres else []

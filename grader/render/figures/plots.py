@@ -1,11 +1,10 @@
 """Piecewise-linear curves of one input."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from math import ceil, floor, log10
 
-import drawsvg
-
-from grader.render.figures.canvas import ACCENT, INK, Axes, Point, dots, label, strokes
+from grader.render.figures.canvas import ACCENT, INK, Axes, Element, Point, dots, label, strokes
 from grader.render.notation import Real, decimal
 
 _STYLES = ((ACCENT, "none"), (INK, "7 4"), (ACCENT, "2 3"))
@@ -26,10 +25,11 @@ def plot(
     """
     if not 0 < len(curves) <= len(_STYLES) or any(len(points) < 2 for points in curves.values()):
         raise ValueError(f"a plot has from 1 to {len(_STYLES)} curves, each of at least two points")
-    xs, ys = zip(*((float(x), float(y)) for points in curves.values() for x, y in points), strict=True)
+    floats = {name: [(float(x), float(y)) for x, y in points] for name, points in curves.items()}
+    xs, ys = zip(*chain(*floats.values()), strict=True)
     axes = Axes(_window(xs), _window(ys), names, height=200)
-    elements: list[drawsvg.DrawingElement] = []
-    for place, (name, points) in enumerate(curves.items()):
+    elements: list[Element] = []
+    for place, (name, points) in enumerate(floats.items()):
         colour, dashes = _STYLES[place]
         pixels = [axes.pixel(*point) for point in points]
         chains = [pixels]
