@@ -6,10 +6,12 @@ from grader.bank import Level
 from grader.bank.catalogue import Catalogue
 from grader.bank.dealer import sample_variant
 from grader.files import write_atomic
+from grader.garbage import rare_collections
 from grader.progress import Progress
 from grader.render.page import render_page
 
 
+@rare_collections()
 def write_gallery(catalogue: Catalogue, out: Path, level: Level, seed: int, progress: Progress) -> Path:
     listings = catalogue.listings()
     entries = []

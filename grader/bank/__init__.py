@@ -1,4 +1,7 @@
-"""The authoring API: everything that an exercise or its solution imports."""
+"""The authoring API: what any exercise may need. Helpers for one topic are in modules of their own."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from grader.answers import (
     CONSTANT_TERMS_DROPPED,
@@ -29,97 +32,43 @@ from grader.answers.constructions.perceptrons import Perceptrons
 from grader.answers.constructions.relu_networks import Pieces, Polyline
 from grader.answers.constructions.scaling import ScaleAndOffset
 from grader.answers.constructions.stack import LayerStack
-from grader.answers.constructions.writing import typed_sum, typed_value
-from grader.bank.activation import sigmoid, softmax
-from grader.bank.batch_norm import moments, norm_count_mistakes, norm_total_mistakes, tidy_batch
-from grader.bank.claims import offer, true_claim, true_claims
-from grader.bank.code_cases import (
-    LIBRARY_CONVOLUTIONS,
-    LIBRARY_LOSSES,
-    LIBRARY_NORMALISATIONS,
-    LIBRARY_OPTIMISERS,
-    bug,
-    cases,
-    filled,
-    tensor,
-)
 from grader.bank.coincidences import merged
 from grader.bank.drawing import Level, Measured, Rng, require
-from grader.bank.likelihood import LossModel, derive_loss, nll_mistakes
-from grader.bank.piecewise import Unit, corners, interpolate, units_through
-from grader.bank.rounding import rounds_safely
-from grader.bank.windows import PaddedWindow, Window, is_grid, pad, weighted_sum
 from grader.sandbox.jobs import Library, Limits
 from grader.sandbox.values import Tensor
 
-__all__ = [
-    "CONSTANTS_DROPPED",
-    "CONSTANT_TERMS_DROPPED",
-    "DIFFERENTIATED",
-    "EVALUATED",
-    "LIBRARY_CONVOLUTIONS",
-    "LIBRARY_LOSSES",
-    "LIBRARY_NORMALISATIONS",
-    "LIBRARY_OPTIMISERS",
-    "LOG_AS_SUM",
-    "PRODUCT",
-    "SIMPLEST_LOSS",
-    "Array",
-    "Ban",
-    "Choice",
-    "Code",
-    "Derivation",
-    "Expression",
-    "Follow",
-    "Form",
-    "Group",
-    "Integer",
-    "Kernel",
-    "LayerStack",
-    "Level",
-    "Library",
-    "Limits",
-    "LossModel",
-    "Measured",
-    "Mistake",
-    "Number",
-    "Objective",
-    "PaddedWindow",
-    "Part",
-    "Perceptrons",
-    "Pieces",
-    "Polyline",
-    "Rng",
-    "ScaleAndOffset",
-    "Shape",
-    "Stage",
-    "Tensor",
-    "Unit",
-    "Window",
-    "bug",
-    "cases",
-    "corners",
-    "derive_loss",
-    "filled",
-    "interpolate",
-    "is_grid",
-    "merged",
-    "moments",
-    "nll_mistakes",
-    "norm_count_mistakes",
-    "norm_total_mistakes",
-    "offer",
-    "pad",
-    "require",
-    "rounds_safely",
-    "sigmoid",
-    "softmax",
-    "tensor",
-    "tidy_batch",
-    "true_claim",
-    "true_claims",
-    "typed_sum",
-    "typed_value",
-    "units_through",
-    "weighted_sum",
-]
+__all__ = [  # noqa: RUF022
+    # Drawing and measuring
+    "Rng", "Level", "require", "Measured",
+    # Parts
+    "Part", "Mistake", "merged", "Follow",
+    "Integer", "Number", "Shape", "Array", "Choice", "Expression", "Objective", "Derivation",
+    # The form of a formula, and the stages of a derivation
+    "Form", "EVALUATED", "DIFFERENTIATED", "CONSTANT_TERMS_DROPPED", "CONSTANTS_DROPPED",
+    "Stage", "PRODUCT", "LOG_AS_SUM", "SIMPLEST_LOSS",
+    # Constructions
+    "Perceptrons", "Polyline", "Pieces", "Kernel", "LayerStack", "ScaleAndOffset",
+    # Code
+    "Code", "Group", "Ban", "Library", "Limits", "Tensor",
+]  # fmt: skip
+
+_TOPICS = (
+    "activation",
+    "batch_norm",
+    "claims",
+    "code_cases",
+    "likelihood",
+    "piecewise",
+    "rounding",
+    "windows",
+)
+_HELPERS = (*(f"grader.bank.{topic}" for topic in _TOPICS), "grader.answers.constructions.writing")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """A private exercise may import a topic's helper from here too, at no cost to marking."""
+        for module in map(import_module, () if name.startswith("_") else _HELPERS):
+            if hasattr(module, name):
+                return getattr(module, name)
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -3,6 +3,8 @@
 import ast
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from keyword import iskeyword
 from pathlib import Path
 
 from grader import bank
@@ -29,6 +31,8 @@ class Location:
                 f"'{exercise_id}' is not a usable id. Write topic/name in small letters, digits and "
                 "hyphens, each starting with a letter, as in conv/my-field."
             )
+        for word in filter(iskeyword, exercise_id.split("/")):
+            raise InputError(f"'{exercise_id}' is not a usable id: Python reserves the word '{word}'.")
         return cls(root, exercise_id.replace("-", "_"))
 
     @property
@@ -39,15 +43,15 @@ class Location:
     def module_name(self) -> str:
         return "exercises." + self.stem.replace("/", ".")
 
-    @property
+    @cached_property
     def exercise(self) -> Path:
         return self.root / "exercises" / f"{self.stem}.py"
 
-    @property
+    @cached_property
     def template(self) -> Path:
         return self.root / "templates" / f"{self.stem}.md.j2"
 
-    @property
+    @cached_property
     def solution(self) -> Path:
         return self.root / "solutions" / f"{self.stem}.py"
 
@@ -89,7 +93,7 @@ def listing(location: Location) -> Listing:
     with faults_in(location.exercise):
         tree = ast.parse(read_text(location.exercise), str(location.exercise))
     imported = [alias.name for node in tree.body if isinstance(node, ast.ImportFrom) for alias in node.names]
-    kinds = {getattr(getattr(bank, name, None), "kind", None) for name in imported if name != "Part"}
+    kinds = {getattr(vars(bank).get(name), "kind", None) for name in imported}
     title = (ast.get_docstring(tree) or location.id).splitlines()[0].rstrip(".")
     return Listing(location.id, title, sorted(kind for kind in kinds if isinstance(kind, str)))
 

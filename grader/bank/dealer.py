@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Any
@@ -15,10 +15,13 @@ from grader.bank.variant import Variant
 from grader.errors import InputError, suggest
 
 # The search for an unused variant gives up after this many draws, plus so many for each variant in use.
-# A last variant that is as likely as the others is then missed less than once in 10**8 classes.
-_PATIENCE, _PATIENCE_PER_VARIANT = 2000, 20
+# Among up to 2,000 variants, a last one that is as likely as the others is then missed less than once in
+# 10**8 classes. Among more, a few may go unused, so that no student costs more draws in a larger class.
+_PATIENCE, _PATIENCE_PER_VARIANT, _MOST_PATIENCE = 2000, 20, 40_000
 # Once all variants are in use, the least used of this many is dealt.
 _CANDIDATES = 6
+# The first deals are drawn twice, to find randomness that does not come from the seed.
+_DRAWS_REPEATED = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,18 @@ class Dealer:
         """Why `parts` rejected draws. What `draw` itself rejects is dull, and explains nothing."""
         self._clashes_are_pinned = False
 
+    def resume(self, digests: Iterable[bytes]) -> None:
+        """Carry on from an earlier run, which gave these variants to its students."""
+        self.uses.update(digests)
+        self.exhausted = len(self.uses) < self.uses.total()
+
     def deal(self, seed: str) -> Deal:
+        deal = self.peek(seed)
+        self.uses[deal.digest] += 1
+        return deal
+
+    def peek(self, seed: str) -> Deal:
+        """What `deal` would give, which stays free for a student."""
         deal = self._search(seed)
         if deal is None and self._pins and not self._clashes_are_pinned:
             self._clashes_are_pinned = True
@@ -61,8 +75,20 @@ class Dealer:
             raise InputError(
                 f"{self.exercise.id} has no fair variant at level {self.level}{pinned}: {reason}."
             )
-        self.uses[deal.digest] += 1
+        if len(self.uses) < _DRAWS_REPEATED and not self.exhausted:
+            self._check_repeatable(deal)
         return deal
+
+    def _check_repeatable(self, deal: Deal) -> None:
+        try:
+            if self._digest(self.exercise.draw(deal.seed, self.level, self._pins)) == deal.digest:
+                return
+        except Redraw:
+            pass
+        raise InputError(
+            f"{self.exercise.location.exercise}: `draw` gave two results for one seed. "
+            "Take all randomness from `rng`, and none from random, numpy or torch."
+        )
 
     def replay(self, seed: str) -> Deal | None:
         """What the exercise now makes of a draw that was once kept."""
@@ -74,7 +100,7 @@ class Dealer:
 
     def _search(self, seed: str) -> Deal | None:
         repeats: list[tuple[str, bytes, Params]] = []
-        for attempt in range(_PATIENCE + _PATIENCE_PER_VARIANT * len(self.uses)):
+        for attempt in range(min(_PATIENCE + _PATIENCE_PER_VARIANT * len(self.uses), _MOST_PATIENCE)):
             self.draws += 1
             try:
                 params = self.exercise.draw(f"{seed}/{attempt}", self.level, self._pins)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from numbers import Number
 from typing import Any, Literal, TypeVar, get_args
 
 Level = Literal["easy", "standard", "hard"]
@@ -12,6 +13,8 @@ Measured = Mapping[str, Any]
 """What a solution returns: for each part's name, the answer that torch measured."""
 
 T = TypeVar("T")
+
+_NO_ORDER = "a set has no fixed order to draw from. Give sorted(...) of it, or a list"
 
 
 class Redraw(Exception):
@@ -44,7 +47,7 @@ class Rng:
         return value + (skips_zero and value >= 0)
 
     def integers(self, low: int, high: int, count: int, *, nonzero: bool = False) -> tuple[int, ...]:
-        return tuple(self.integer(low, high, nonzero=nonzero) for _ in range(count))
+        return tuple([self.integer(low, high, nonzero=nonzero) for _ in range(count)])
 
     def matrix(
         self, low: int, high: int, rows: int, columns: int, *, nonzero: bool = False
@@ -60,11 +63,19 @@ class Rng:
         return self._uniform() < probability
 
     def choice(self, options: Sequence[T]) -> T:
+        if isinstance(options, (set, frozenset)):
+            raise TypeError(_NO_ORDER)
+        if not len(options):
+            raise ValueError("there is nothing to choose from")
         return options[self.integer(0, len(options) - 1)]
 
     def sample(self, options: Iterable[T], count: int) -> tuple[T, ...]:
         """`count` different options, in random order."""
         left = list(options)
+        if isinstance(options, (set, frozenset)) and not all(isinstance(each, Number) for each in left):
+            raise TypeError(_NO_ORDER)
+        if count > len(left):
+            raise ValueError(f"{count} different options cannot be taken from {len(left)}")
         return tuple(left.pop(self.integer(0, len(left) - 1)) for _ in range(count))
 
     def shuffled(self, options: Sequence[T]) -> tuple[T, ...]:

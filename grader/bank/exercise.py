@@ -4,15 +4,16 @@ import dataclasses
 import json
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, get_type_hints
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import PydanticSchemaGenerationError, PydanticUserError, TypeAdapter, ValidationError
 
 from grader.answers import Part
 from grader.bank.catalogue import Location, listing
 from grader.bank.drawing import Level, Rng
-from grader.bank.source import faults_in, run_file
+from grader.bank.source import check_function, faults_in, run_file
 from grader.bank.template import Template
 from grader.bank.variant import MAX_PARTS, Variant, options
 from grader.errors import InputError, suggest
@@ -32,13 +33,15 @@ class Exercise:
                 raise InputError(f"{path} is missing: the exercise {self.id} needs all three of its files.")
         self.title = listing(location).title
         self.module = run_file(location.exercise)
-        for name in ("Params", "draw", "parts"):
-            if not hasattr(self.module, name):
-                raise InputError(f"{location.exercise}: an exercise defines `{name}`, and this one does not.")
-        if not hasattr(self.module.Params, "__dataclass_fields__"):
-            raise InputError(f"{location.exercise}: `Params` must be a dataclass.")
+        if not dataclasses.is_dataclass(getattr(self.module, "Params", None)):
+            raise InputError(f"{location.exercise} must define `Params`, as a dataclass.")
+        check_function(self.module, "draw", "rng", "level")
+        check_function(self.module, "parts", "p")
         with faults_in(location.exercise):
-            self._adapter: TypeAdapter[Params] = TypeAdapter(self.module.Params)
+            try:
+                self._adapter: TypeAdapter[Params] = TypeAdapter(self.module.Params)
+            except PydanticSchemaGenerationError as error:
+                raise self._unstorable(error) from error
         self._template = Template(location.template, vars(self.module), read_text(location.exercise))
 
     def check_pins(self, pins: Mapping[str, Any]) -> dict[str, Any]:
@@ -66,8 +69,17 @@ class Exercise:
 
     def to_json(self, params: Params) -> str:
         """Equal text means equal variants."""
-        with faults_in(self.location.exercise):
+        try:
             return self._adapter.dump_json(params, warnings=False).decode()
+        except (ValueError, PydanticUserError) as error:
+            raise self._unstorable(error) from error
+
+    def _unstorable(self, error: Exception) -> InputError:
+        cause = str(error).splitlines()[0].partition(". ")[0]
+        return InputError(
+            f"{self.location.exercise}: `Params` holds only numbers, Fractions, text, tuples and "
+            f"dataclasses, so that it can be stored. {cause}."
+        )
 
     def from_data(self, stored: Mapping[str, Any]) -> Params:
         """The parameters of a stored variant."""
@@ -82,18 +94,19 @@ class Exercise:
 
     def parts(self, params: Params) -> tuple[Part, ...]:
         with faults_in(self.location.exercise, params):
-            parts = tuple(self.module.parts(params))
+            returned = self.module.parts(params)
+            parts = tuple(returned) if isinstance(returned, Iterable) else ()
             if not 0 < len(parts) <= MAX_PARTS or not all(isinstance(part, Part) for part in parts):
                 raise TypeError(f"`parts` must return a list of 1 to {MAX_PARTS} parts")
-            if len({part.name.lower() for part in parts}) < len(parts):
-                raise ValueError("two parts have the same name")
+            if len({"solution", *(part.name.lower() for part in parts)}) <= len(parts):
+                raise ValueError("each part needs a name of its own, other than 'solution'")
         return parts
 
     def variant(self, params: Params, parts: Sequence[Part]) -> Variant:
         """A variant follows from its parameters alone, the order of its options too."""
         text = self.to_json(params)
         order = random.Random(self.id + text)
-        shuffled = tuple(part.shuffled(order) for part in parts)
+        shuffled = tuple([part.shuffled(order) for part in parts])
         for part in shuffled:
             self._check_wording(part)
         wording = self._template.fill(params, shuffled)
@@ -101,13 +114,20 @@ class Exercise:
 
     def _check_wording(self, part: Part) -> None:
         try:
-            for text in (*options(part).values(), *(mistake.hint for mistake in part.mistakes)):
+            for text in options(part).values():
                 to_html(text, inline=True)
+            numbered = [mistake.name for mistake in part.mistakes if _has_digits(mistake.hint)]
         except MarkdownError as error:
             raise InputError(f"{self.location.exercise}, part '{part.name}': {error}.") from error
-        for mistake in part.mistakes:
-            if re.search(r"\d", mistake.hint):
-                raise InputError(
-                    f"{self.location.exercise}: the hint for '{mistake.name}' has a number in it. Students "
-                    "see hints before the solutions, so say it in words."
-                )
+        if numbered:
+            raise InputError(
+                f"{self.location.exercise}: the hint for '{numbered[0]}' has a number in it. Students "
+                "see hints before the solutions, so say it in words."
+            )
+
+
+@lru_cache(maxsize=1024)
+def _has_digits(hint: str) -> bool:
+    """Raises MarkdownError if the hint cannot be typeset."""
+    to_html(hint, inline=True)
+    return bool(re.search(r"\d", hint))

@@ -7,10 +7,11 @@ from typing import Any
 from grader import engine
 from grader.answers import Choice, Part
 from grader.answers.code.part import Code
+from grader.answers.numeric import Numeric
 from grader.bank.dealer import Deal
 from grader.bank.drawing import Measured
 from grader.bank.exercise import Exercise
-from grader.bank.source import declarations_importable, faults_in, run_file
+from grader.bank.source import check_function, declarations_importable, faults_in, run_file
 from grader.errors import Fault, InputError, suggest
 from grader.sandbox.calling import outcome_of
 
@@ -28,14 +29,20 @@ class SecondRoute:
         self._exercise = exercise
         self.device = device
         self._path = exercise.location.solution
-        self._confirmed_code: set[tuple[bytes, str]] = set()
+        self._confirmed: set[bytes] = set()
         with declarations_importable(exercise.module, exercise.location.module_name):
             self._solution = run_file(self._path)
-        if not hasattr(self._solution, "measure") and not hasattr(self._solution, "measure_all"):
-            raise InputError(f"{self._path}: a solution defines `measure` or `measure_all`.")
+        if hasattr(self._solution, "measure_all"):
+            check_function(self._solution, "measure_all", "variants", "device")
+        else:
+            check_function(self._solution, "measure", "p", "device")
 
     def confirm(self, deals: Sequence[Deal]) -> set[str]:
-        """Raise `Fault` at the first key that torch does not confirm. Returns the devices that were used."""
+        """Raise `Fault` at the first key that torch does not confirm. Returns the devices that were used.
+
+        Equal variants are measured once.
+        """
+        deals = list({deal.digest: deal for deal in deals if deal.digest not in self._confirmed}.values())
         if not deals:
             return set()
         with engine.record_devices() as devices:
@@ -45,9 +52,11 @@ class SecondRoute:
                 if part.measured and (difference := self._compare(part, measured, deal)):
                     raise Fault(
                         f"The two routes disagree on {self._exercise.id}, part '{part.name}': {difference}\n"
+                        f"{_precision_advice(measured[part.name])}"
                         f"Parameters: {self._exercise.to_json(deal.params)}\n"
                         f"Formula: {self._exercise.location.exercise}\nMeasurement: {self._path}"
                     )
+            self._confirmed.add(deal.digest)
         return devices
 
     def _measure(self, deals: Sequence[Deal]) -> list[Measured]:
@@ -80,21 +89,17 @@ class SecondRoute:
             # All the statements that torch found true, of which this variant offers a few.
             value = [option for option in part.options if option in value]
             value = value if part.select != "one" else " and ".join(value)
+        if callable(value) and isinstance(part, (Numeric, Choice)):
+            return "the solution returns a function, where its value is wanted"
         with faults_in(self._path, deal.params):
             return _compare_function(part, value) if callable(value) else part.disagreement(_plain(value))
 
     def _compare_code(self, part: Code, reference: Any, deal: Deal) -> str | None:
-        """A large class has each variant many times over, and its cases are run once."""
         if not callable(reference):
             raise InputError(f"{self._path}: for the code part '{part.name}', return the reference function.")
-        if (deal.digest, part.name) in self._confirmed_code:
-            return None
         device = engine.choose_device(self.device)
         with faults_in(self._path, deal.params):
-            difference = part.disagreement(lambda call: outcome_of(reference, call, "torch", device=device))
-        if not difference:
-            self._confirmed_code.add((deal.digest, part.name))
-        return difference
+            return part.disagreement(lambda call: outcome_of(reference, call, "torch", device=device))
 
 
 @lru_cache(maxsize=1024)
@@ -103,7 +108,12 @@ def _compare_function(part: Part, function: Any) -> str | None:
     return part.disagreement(lambda values: _plain(function(values)))
 
 
+def _precision_advice(value: Any) -> str:
+    is_single = str(getattr(value, "dtype", "")).endswith("float32")
+    return "The measurement is float32. If only its last digits differ, use float64.\n" if is_single else ""
+
+
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
-    return [_plain(entry) for entry in value] if isinstance(value, list | tuple) else value
+    return [_plain(entry) for entry in value] if isinstance(value, (list, tuple)) else value

@@ -1,14 +1,16 @@
 """Running an author's files, and turning what goes wrong in them into one message with the place."""
 
+import re
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from hashlib import sha256
-from inspect import isclass
+from inspect import isclass, signature
 from pathlib import Path
 from types import ModuleType
 
+from grader import bank
 from grader.bank.drawing import Redraw
 from grader.errors import GraderError, InputError, suggest
 from grader.files import read_text
@@ -27,14 +29,39 @@ def faults_in(path: Path, params: object = None) -> Iterator[None]:
         line = own[-1][1] if own else getattr(error, "lineno", None)
         cause = str(getattr(error, "msg", None) or getattr(error, "message", None) or error)
         cause += "" if cause.endswith((".", "?")) else "."
-        if isinstance(error, NameError) and own:
-            cause += suggest(error.name or "", own[-1][0].f_globals | own[-1][0].f_locals)
+        if isinstance(error, ImportError):
+            cause = _import_problem(error, path) or cause
+        elif isinstance(error, NameError) and own:
+            cause += _where_to_find(error.name or "", own[-1][0].f_globals | own[-1][0].f_locals)
         elif isinstance(error, AttributeError) and error.name:
             cause += suggest(error.name, public_names(error.obj))
         place = f"{path}, line {line}" if line else str(path)
         kind = "" if type(error).__module__.startswith("jinja2") else f"{type(error).__name__}: "
         values = "" if params is None else f"\nParameters: {params}"
         raise InputError(f"{place}: {kind}{cause}{values}") from error
+
+
+def _where_to_find(name: str, known: Iterable[str]) -> str:
+    return " Import it from grader.bank." if name in bank.__all__ else suggest(name, known)
+
+
+def _import_problem(error: ImportError, path: Path) -> str | None:
+    module = error.name or ""
+    if (wanted := re.match(r"cannot import name '(\w+)' from 'grader", str(error))) and module in sys.modules:
+        names = getattr(sys.modules[module], "__all__", public_names(sys.modules[module]))
+        return f"{module} has no '{wanted[1]}'.{_where_to_find(wanted[1], names)}"
+    is_beside = any((folder / f"{module}.py").is_file() for folder in path.parents[:3])
+    if is_beside or "relative import" in str(error):
+        return "the files of a bank can import installed packages, but not the files beside them."
+    return None
+
+
+def check_function(module: ModuleType, name: str, *arguments: str) -> None:
+    """That the module has this function, and that it takes these arguments."""
+    try:
+        signature(getattr(module, name)).bind(*arguments)
+    except (AttributeError, TypeError) as error:
+        raise InputError(f"{module.__file__} must define `{name}({', '.join(arguments)})`.") from error
 
 
 def public_names(value: object) -> list[str]:
@@ -69,6 +96,11 @@ def declarations_importable(exercise: ModuleType, name: str) -> Iterator[None]:
     sys.modules[name] = declarations
     try:
         yield
+    except InputError as error:
+        cause = error.__cause__
+        if isinstance(cause, ImportError) and (cause.name or "").partition(".")[0] == "exercises":
+            raise InputError(f"{error} Write `from {name} import Params`.") from error
+        raise
     finally:
         del sys.modules[name]
         if hidden:

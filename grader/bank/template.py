@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cache, lru_cache
 from pathlib import Path
-from types import SimpleNamespace
+from types import BuiltinFunctionType, FunctionType, MethodType, SimpleNamespace
 from typing import Any
 
 import jinja2
@@ -22,6 +22,7 @@ from grader.render.notation import FORMATTERS, tex
 
 _HEADING = re.compile(r"\n## +(\S[^\n]*)")
 _SOLUTION = "solution"
+_USUAL_DELIMITERS = re.compile(r"\{\{-? *(?:p|key|figures)\.\w.*?\}\}|\{%-? *(?:if|for|set) .*?%\}")
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,19 @@ class Template:
         self._source = read_text(path)
         self._names = {**_environment().globals, **{k: v for k, v in names.items() if k[0] != "_"}}
         self._names["figures"] = figures
+        if usual := _USUAL_DELIMITERS.search(self._source):
+            raise InputError(
+                f"{self._place(usual[0])}: {usual[0]} would be printed as it is. Braces belong to LaTeX "
+                "here, so write << value >> and <% statement %>."
+            )
         with faults_in(path):
             try:
                 code = _environment().compile(self._source, path.name, str(path))
             except jinja2.TemplateSyntaxError as error:
                 if unknown := re.match(r"No filter named '(\w+)'", error.message or ""):
                     error.args = (f"{error.message}{suggest(unknown[1], _environment().filters)}",)
+                elif (error.message or "").startswith("unexpected char"):
+                    error.args = (f"{error.message}. Is a << or a <% left open?",)
                 raise
         self._template = jinja2.Template.from_code(_environment(), code, {})
 
@@ -57,6 +65,9 @@ class Template:
 
         def typeset(name: str, line: int = -1) -> str:
             """A part's key as LaTeX; of a derivation, one line."""
+            if name not in by_name:
+                place = self._place(f"typeset({name!r})")
+                raise InputError(f"{place}: no part is called '{name}'.{suggest(name, by_name)}")
             return _key_lines(by_name[name])[line]
 
         keys = SimpleNamespace(**{name: part.key for name, part in by_name.items()})
@@ -66,7 +77,7 @@ class Template:
                 text = self._template.render(self._names | values)
             except jinja2.UndefinedError as error:
                 if unknown := re.fullmatch(r"'(\w+)' is undefined", str(error)):
-                    error.args = (f"{error}.{suggest(unknown[1], self._names | values)}",)
+                    error.args = (f"{error}.{_nearest(unknown[1], self._names | values)}",)
                 raise
         stem, *rest = _HEADING.split(f"\n{text}")
         sections: dict[str, str] = {}
@@ -110,6 +121,21 @@ class Template:
         return f"{self.path}, line {shared.index(max(shared)) + 1}"
 
 
+def _nearest(name: str, known: Mapping[str, Any]) -> str:
+    for holder in ("p", "key"):
+        if hasattr(known[holder], name):
+            return f" Did you mean '{holder}.{name}'?"
+    return suggest(name, known)
+
+
+def _printed(value: Any) -> Any:
+    if isinstance(value, (str, int, jinja2.Undefined)):
+        return value
+    if isinstance(value, (FunctionType, MethodType, BuiltinFunctionType)):
+        raise ValueError(f"{value.__name__} is a function, and needs its brackets")
+    return tex(value)
+
+
 @lru_cache(maxsize=256)
 def _key_lines(part: Part) -> tuple[str, ...]:
     return read(part.public_data(), part.key_text()).tex
@@ -139,7 +165,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=_Undefined,
-        finalize=lambda value: str(value) if isinstance(value, jinja2.Undefined) else tex(value),
+        finalize=_printed,
     )
     formatters = {formatter.__name__: formatter for formatter in FORMATTERS}
     environment.filters.update(formatters)

@@ -1,23 +1,26 @@
 """The author's safety net: every check that can be made on an exercise without a person."""
 
+import json
 import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import chain
 from math import sqrt
 
 from grader.answers import Choice, Part, check_follows, mark_parts
 from grader.answers.code.part import Code
 from grader.bank.catalogue import Location
 from grader.bank.code_checks import code_problems
-from grader.bank.dealer import Dealer
-from grader.bank.drawing import LEVELS, Level
+from grader.bank.dealer import Deal, Dealer
+from grader.bank.drawing import LEVELS, Level, Redraw
 from grader.bank.exercise import Exercise
 from grader.bank.second_route import SecondRoute, check_device
 from grader.bank.variant import Variant, options
-from grader.errors import Fault, GraderError
+from grader.errors import Fault, GraderError, InputError
+from grader.garbage import rare_collections
 from grader.parallel import Work, Workers
 from grader.progress import Progress
 from grader.render.markdown import MarkdownError, formula, to_html, to_text
@@ -25,7 +28,10 @@ from grader.render.markdown import MarkdownError, formula, to_html, to_text
 _BATCH = 500
 _SECONDS_PER_VARIANT, _SECONDS_TO_IMPORT_TORCH = 0.003, 2.0
 _MARKUP = re.compile(r"<math.*?</math>|<code.*?</code>|<svg.*?</svg>", re.DOTALL)
+_CODE = re.compile(r"(`+).*?\1", re.DOTALL)
 _RAW_TEX = re.compile(r"\\[a-zA-Z]+|[_^]\{")
+_OTHER_MATHS = re.compile(r"(?<!\\)\\\(.*?\\\)|^\\\[", re.MULTILINE)
+_IMAGE = re.compile(r"!<a href")
 _SLOPPY = re.compile(r"(?:\+|(?<!-)-|\\cdot|\\times) *-(?:\d|\\frac)|-0\.0+(?!\d)")
 
 
@@ -57,6 +63,7 @@ def verify_all(
     return [results[location.id] for location in locations]
 
 
+@rare_collections()
 def verify_exercise(location: Location, count: int, device: str) -> Verification:
     """Check `count` variants at each level, and stop at the first fault."""
     result = Verification(location.id)
@@ -85,13 +92,27 @@ def _verify_level(dealer: Dealer, second_route: SecondRoute, count: int, result:
         second_route.confirm(deals)
         for deal in deals:
             variant = dealer.exercise.variant(deal.params, deal.parts)
-            for problem in _problems(variant, is_first=deal is deals[0]):
+            is_first = deal is deals[0]
+            problems = _problems(variant, is_first)
+            for problem in chain(problems, _regrade_problems(dealer.exercise, deal) if is_first else ()):
                 raise Fault(f"{problem}\nParameters: {dealer.exercise.to_json(deal.params)}")
             positions.add(variant.parts)
             result.unmeasured.update(part.name for part in variant.parts if not part.measured)
     result.distinct[dealer.level] = len(dealer.uses)
     for problem in positions.problems():
         raise Fault(f"At level {dealer.level}, {problem}")
+
+
+def _regrade_problems(exercise: Exercise, deal: Deal) -> Iterator[str]:
+    """A regrade starts from the stored parameters, read back by the types that `Params` declares."""
+    advice = "Check the types in `Params`, and that `parts` uses nothing random."
+    try:
+        again = exercise.parts(exercise.from_data(json.loads(exercise.to_json(deal.params))))
+    except (InputError, Redraw) as error:
+        yield f"A regrade could not use the stored parameters. {advice}\n{error}"
+    else:
+        if [part.to_data() for part in again] != [part.to_data() for part in deal.parts]:
+            yield f"A regrade would make other parts from the stored parameters. {advice}"
 
 
 def _problems(variant: Variant, is_first: bool) -> Iterator[str]:
@@ -145,6 +166,8 @@ def _part_problems(part: Part) -> list[str]:
 def _typesetting_problems(markdown: str) -> list[str]:
     checks = [
         ("LaTeX outside $...$", _RAW_TEX, _MARKUP.sub("", to_html(markdown))),
+        ("a formula that is not between $ signs", _OTHER_MATHS, _CODE.sub("", markdown)),
+        ("an image, which sheets cannot hold (use figures, or an svg block)", _IMAGE, to_html(markdown)),
         ("a doubled sign or a negative zero (use signed, factor or total)", _SLOPPY, to_text(markdown)),
     ]
     return [

@@ -5,7 +5,9 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from grader.release.store import Sheet, Slot
 from grader.tables import clean
@@ -29,7 +31,10 @@ _ALTERED_CLOSE = re.compile(r"^([ \t]*reads: \{.*\})[ \t]*(?:[—–]>|→|⟶|\
 _ANSWER_IN_COMMENT = re.compile(r"^[ \t]*reads: \{.*\}\s*+(?!-->)[^}<]{1,2000}?-->", re.M)
 _TITLE = re.compile(r"[-–—( ]*[A-Za-z]{3}[A-Za-z ]*\)?")
 _RULE = re.compile(r"^[ \t]*(?:-{3,}|\*{3,}|_{3,})[ \t]*$", re.M)
+_ALTERED_OPEN = re.compile(r"\\<\\?!\\?-\\?-|<![—–]")
+_HASH_LINE = re.compile(r"^[ \t\\]*#.*", re.M)
 _MAX_NOTES = 20
+_COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 @dataclass(frozen=True)
@@ -58,10 +63,26 @@ class Answers:
     """Damage to the headings."""
 
 
+class Form(NamedTuple):
+    """A sheet's `answers.md` without the answers. The page's script fills in the same one."""
+
+    header: str
+    openings: list[tuple[str, str]]
+    """Each part's label and `opening`."""
+
+    @classmethod
+    def of(cls, sheet: Sheet) -> "Form":
+        return cls(header(sheet), [(slot.label, opening(slot)) for slot in sheet.slots])
+
+    def filled(self, typed: Mapping[str, str]) -> str:
+        sections = [
+            f"{text}\n{_inert(typed[label]) if label in typed else ''}\n" for label, text in self.openings
+        ]
+        return "\n".join([self.header, *sections])
+
+
 def write(sheet: Sheet, typed: Mapping[str, str] | None = None) -> str:
-    typed = typed or {}
-    sections = [f"{opening(slot)}\n{_inert(typed.get(slot.label, ''))}\n" for slot in sheet.slots]
-    return "\n".join([header(sheet), *sections])
+    return Form.of(sheet).filled(typed or {})
 
 
 def _inert(typed: str) -> str:
@@ -91,14 +112,19 @@ def is_header_field(line: str) -> bool:
 
 def spec(slot: Slot) -> str:
     """How `grader check` is to read a part."""
-    return json.dumps(slot.part.public_data(), separators=(",", ":"))
+    return _COMPACT.encode(slot.part.public_data())
 
 
 def opening(slot: Slot) -> str:
     """A part's heading and its comment, in which no line can be taken for a heading."""
-    prompt = " ".join(slot.prompt.partition("\n\n")[0].split())
-    comment = f"{prompt} {' '.join(slot.part.instructions().split())}\nreads: {spec(slot)}"
+    prompt = _one_line(slot.prompt.partition("\n\n")[0])
+    comment = f"{prompt} {_one_line(slot.part.instructions())}\nreads: {spec(slot)}"
     return f"## {slot.label}\n<!-- {comment.replace('-->', '-- >').replace('<!--', '< !--')} -->"
+
+
+@lru_cache(maxsize=512)
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def read_header(text: str) -> Header | None:
@@ -174,7 +200,7 @@ def _sections(
 ) -> list[tuple[str | None, str, str]]:
     """Each heading's label (None if it names no part), the heading as typed, and the text below it."""
     starts: dict[int, tuple[str | None, re.Match[str], str]] = {}
-    for line in re.finditer(r"^[ \t\\]*#.*", text, re.M):
+    for line in _HASH_LINE.finditer(text):
         found = _HEADING.fullmatch(line[0].replace("\xa0", " "))
         if found and (labels is None or _label(found) in labels):
             starts[line.start()] = _label(found), line, found["rest"].strip().lstrip(":=").strip("# ")
@@ -204,7 +230,7 @@ def _label(heading: re.Match[str]) -> str:
 def _without_comments(body: str) -> tuple[str | None, list[str], bool]:
     """The answer (None if a comment is left open), the specs, and whether another part's answer follows."""
     # Editors escape the marks of a comment, turn its end into an arrow, and add rules between sections.
-    body = _ALTERED_CLOSE.sub(r"\1 -->", re.sub(r"\\<\\?!\\?-\\?-|<![—–]", "<!--", body))
+    body = _ALTERED_CLOSE.sub(r"\1 -->", _ALTERED_OPEN.sub("<!--", body))
     before, *comments = _RULE.sub("", body).split("<!--")
     own, orphans = [before], [""]
     specs: list[str] = []

@@ -13,6 +13,7 @@ from pathlib import Path
 from grader.bank.catalogue import BUILT_IN
 from grader.errors import InputError
 from grader.files import FileNames, write_atomic
+from grader.garbage import rare_collections
 from grader.parallel import Workers
 from grader.progress import Progress
 from grader.release.changes import differences
@@ -41,6 +42,7 @@ class Generated:
     notes: list[str]
 
 
+@rare_collections()
 def generate(
     set_file: Path,
     roster_file: Path,
@@ -84,7 +86,7 @@ def generate(
         release.commit()
         _hand_out(waiting, out / "students")
         if pdf:
-            notes += _print(release, progress)
+            notes += _print(release, problem_set, progress)
         return Generated(
             out,
             [student.id for student in newcomers],
@@ -132,7 +134,7 @@ def _begin(release: Release, problem_set: ProblemSet, plan: Sequence[PlannedQues
             "`grader regrade` brings in new keys or points."
         )
     for planned in plan:
-        planned.dealer.uses.update(release.digests(planned.question))
+        planned.dealer.resume(release.digests(planned.question))
 
 
 def _private_bank(plan: Sequence[PlannedQuestion]) -> Path | None:
@@ -189,9 +191,14 @@ def _issue(
     heading = Heading(facts["id"], facts["title"], release.questions, facts["notebook"])
     for batch in finish_all(heading, plan, _deal(release, plan, students), len(students), workers):
         release.note_devices(batch.devices)
-        for question, digest, variant in batch.variants:
-            release.save_variant(question, digest, variant)
-        yield from batch.handouts
+        for student, files, variants in batch.students:
+            for question, digest, variant in variants:
+                release.save_variant(question, digest, variant)
+            # A regraded variant keeps the wording and the options that it was issued with, and a latecomer
+            # who shares it is marked against those.
+            if facts["regrades"]:
+                files = handout_files(release.sheet(student), heading.notebook)
+            yield student.folder, files
 
 
 def _deal(release: Release, plan: Sequence[PlannedQuestion], students: Sequence[Enrolment]) -> Iterator[Hand]:
@@ -216,7 +223,7 @@ def _hand_out(waiting: Path, students: Path) -> None:
     waiting.rmdir()
 
 
-def _print(release: Release, progress: Progress) -> list[str]:
+def _print(release: Release, problem_set: ProblemSet, progress: Progress) -> list[str]:
     from grader.release.paper import write_paper
 
     typed_up = release.root / "staff" / "typed-answers.csv"
@@ -225,7 +232,7 @@ def _print(release: Release, progress: Progress) -> list[str]:
         labels = {slot.label for student in students for slot in release.sheet(student).slots}
         header = ["id", "name", *sorted(labels, key=lambda label: (len(label), label))]
         write_atomic(typed_up, csv_bytes([header, *([student.id, student.name] for student in students)]))
-    return write_paper(release, progress)
+    return write_paper(release, progress, problem_set.paper)
 
 
 def _notes(

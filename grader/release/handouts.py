@@ -15,26 +15,28 @@ NOTEBOOK = "answers.ipynb"
 
 
 def sheet_page(sheet: Sheet, *, solutions: bool = False) -> bytes:
-    # What the page's script needs in order to write the same answers.md that is handed out.
-    blank = {
-        "code": sheet.student.code,
-        "header": answer_file.header(sheet),
-        "parts": [(slot.label, answer_file.opening(slot)) for slot in sheet.slots],
-    }
+    return _page(sheet, answer_file.Form.of(sheet), code_file.starter(sheet), solutions)
+
+
+def _page(sheet: Sheet, form: answer_file.Form, starter: str, solutions: bool) -> bytes:
     return render_page(
         "sheet",
         sheet=sheet,
         options=options,
-        blank=blank,
+        blank={"code": sheet.student.code, "header": form.header, "parts": form.openings},
         solutions=solutions,
-        starter=code_file.starter(sheet),
+        starter=starter,
         examples=code_file.examples,
     )
 
 
 def handout_files(sheet: Sheet, with_notebook: bool = False) -> dict[str, bytes]:
-    files = {"sheet.html": sheet_page(sheet), "answers.md": answer_file.write(sheet).encode()}
-    if starter := code_file.starter(sheet):
+    form, starter = answer_file.Form.of(sheet), code_file.starter(sheet)
+    files = {
+        "sheet.html": _page(sheet, form, starter, solutions=False),
+        "answers.md": form.filled({}).encode(),
+    }
+    if starter:
         files["answers.py"] = starter.encode()
     if with_notebook:
         files[NOTEBOOK] = notebook_of(sheet)
@@ -57,13 +59,17 @@ def write_keys(release: Release, out: Path, students: list[str] | None, progress
     if out.resolve().is_relative_to((release.root / "students").resolve()):
         raise InputError(f"{out} is handed out to students, so keys cannot go there.")
     chosen = release.students() if students is None else list(map(release.student, students))
-    files, written = {}, []
+    # Files that exist go first, so that one which differs is refused before anything has changed.
+    for student in chosen:
+        if (folder := out / student.folder).exists():
+            files = _key_files(release.sheet(student), folder)
+            write_new({path: data for path, data in files.items() if path.exists()})
     for done, student in enumerate(chosen, 1):
-        sheet = release.sheet(student)
-        written.append(out / student.folder / "answers.md")
-        files[written[-1]] = key_file(sheet, with_code=False).encode()
-        if code := code_file.key(sheet):
-            files[out / student.folder / "answers.py"] = code.encode()
+        write_new(_key_files(release.sheet(student), out / student.folder))
         progress("Writing keys", done, len(chosen))
-    write_new(files)
-    return written
+    return [out / student.folder / "answers.md" for student in chosen]
+
+
+def _key_files(sheet: Sheet, folder: Path) -> dict[Path, bytes]:
+    texts = {"answers.md": key_file(sheet, with_code=False), "answers.py": code_file.key(sheet)}
+    return {folder / name: text.encode() for name, text in texts.items() if text}

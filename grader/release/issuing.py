@@ -13,6 +13,7 @@ from grader.bank.dealer import Deal, Dealer
 from grader.bank.exercise import Exercise
 from grader.bank.second_route import SecondRoute
 from grader.errors import Fault
+from grader.garbage import rare_collections
 from grader.parallel import Work, Workers
 from grader.release.handouts import handout_files
 from grader.release.plan import PlannedQuestion
@@ -21,19 +22,26 @@ from grader.release.store import Enrolment, IssuedQuestion, Question, Sheet, Sto
 # Variants held in memory at once: enough for torch to measure them in batches.
 _BATCH_VARIANTS = 2500
 _BATCH_VARIANTS_OF_A_WORKER = 500
-_SECONDS_PER_VARIANT = 0.001
+# What a worker takes off the dealing process, less the cost of sending it there and back.
+_SECONDS_PER_VARIANT = 0.0003
 _SECONDS_TO_IMPORT_TORCH = 2.0
 
 Hand = tuple[Enrolment, list[Deal]]
 """A student, and their deal of each question."""
 
 
-@dataclass(frozen=True)
-class Batch:
+class Finished(NamedTuple):
+    """What is stored and handed out for one student."""
+
+    student: Enrolment
+    files: dict[str, bytes]
     variants: list[tuple[Question, bytes, StoredVariant]]
+    """Those that no earlier student of the batch has."""
+
+
+class Batch(NamedTuple):
     devices: set[str]
-    handouts: Iterable[tuple[str, dict[str, bytes]]]
-    """Each student's folder, and the files in it."""
+    students: Iterable[Finished]
 
 
 class Heading(NamedTuple):
@@ -59,20 +67,25 @@ def finish_all(
 
 
 def _finish(heading: Heading, plan: Sequence[PlannedQuestion], hands: Sequence[Hand]) -> Batch:
-    stored, devices = [], set[str]()
-    asked: list[list[IssuedQuestion]] = [[] for _ in hands]
-    for place, (planned, question) in enumerate(zip(plan, heading.questions, strict=True)):
-        deals = [own[place] for _, own in hands]
-        variants, used = planned.confirmed(deals)
-        devices |= used
-        stored += [(question, digest, stored_variant(variant)) for digest, variant in variants.items()]
-        for deal, questions in zip(deals, asked, strict=True):
-            questions.append(IssuedQuestion(question, variants[deal.digest]))
-    sheets = (
-        Sheet(heading.set_id, heading.title, student, questions)
-        for (student, _), questions in zip(hands, asked, strict=True)
-    )
-    return Batch(stored, devices, ((s.student.folder, handout_files(s, heading.notebook)) for s in sheets))
+    devices = set[str]()
+    for place, planned in enumerate(plan):
+        devices |= planned.second_route.confirm([deals[place] for _, deals in hands])
+    return Batch(devices, _written(heading, plan, hands))
+
+
+def _written(heading: Heading, plan: Sequence[PlannedQuestion], hands: Sequence[Hand]) -> Iterator[Finished]:
+    """A student at a time, so that a page is made while the typesetting of its wording is still cached."""
+    issued: dict[tuple[int, bytes], IssuedQuestion] = {}
+    for student, deals in hands:
+        asked, new = [], []
+        for planned, question, deal in zip(plan, heading.questions, deals, strict=True):
+            if (which := (question.number, deal.digest)) not in issued:
+                variant = planned.dealer.exercise.variant(deal.params, deal.parts)
+                issued[which] = IssuedQuestion(question, variant)
+                new.append((question, deal.digest, stored_variant(variant)))
+            asked.append(issued[which])
+        sheet = Sheet(heading.set_id, heading.title, student, asked)
+        yield Finished(student, handout_files(sheet, heading.notebook), new)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +124,7 @@ def _loaded(stem: str, files: tuple[bytes, ...], device: str) -> tuple[Exercise,
         return exercise, SecondRoute(exercise, device)
 
 
+@rare_collections()
 def _finish_on_worker(
     heading: Heading, recipes: Sequence[_Recipe], seeds: list[tuple[Enrolment, list[tuple[str, bytes]]]]
 ) -> Batch:
@@ -125,4 +139,4 @@ def _finish_on_worker(
         for student, own in seeds
     ]
     batch = _finish(heading, plan, hands)
-    return Batch(batch.variants, batch.devices, list(batch.handouts))
+    return Batch(batch.devices, list(batch.students))

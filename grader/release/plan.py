@@ -24,17 +24,10 @@ class PlannedQuestion:
     dealer: Dealer
     second_route: SecondRoute
 
-    def deal(self, seeds: Sequence[str]) -> tuple[list[Deal], dict[bytes, Variant], set[str]]:
-        """A deal for each seed, and what `confirmed` gives for them."""
-        deals = [self.dealer.deal(seed) for seed in seeds]
-        return deals, *self.confirmed(deals)
-
     def confirmed(self, deals: Sequence[Deal]) -> tuple[dict[bytes, Variant], set[str]]:
         """The variants by digest, and the devices that confirmed their keys."""
-        distinct = list({deal.digest: deal for deal in deals}.values())
-        devices = self.second_route.confirm(distinct)
-        exercise = self.dealer.exercise
-        return {deal.digest: exercise.variant(deal.params, deal.parts) for deal in distinct}, devices
+        devices, exercise = self.second_route.confirm(deals), self.dealer.exercise
+        return {deal.digest: exercise.variant(deal.params, deal.parts) for deal in deals}, devices
 
 
 def plan_questions(problem_set: ProblemSet, bank: Path | None, device: str) -> list[PlannedQuestion]:
@@ -58,7 +51,7 @@ def plan_questions(problem_set: ProblemSet, bank: Path | None, device: str) -> l
         with _at(problem_set.place(index, "params")):
             dealer = Dealer(exercise, entry.level, entry.params)
             # Every student's sheet must be worth the same, so the default comes from one fixed variant.
-            sample = Dealer(exercise, entry.level, entry.params).deal("points")
+            sample = dealer.peek("points")
         points = entry.points or sum(part.points for part in sample.parts)
         pins = json.loads(json.dumps(entry.params, default=str))
         question = Question(

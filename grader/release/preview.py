@@ -3,17 +3,20 @@
 from pathlib import Path
 
 from grader.files import write_atomic
+from grader.garbage import rare_collections
 from grader.release.handouts import sheet_page
 from grader.release.plan import plan_questions
 from grader.release.problem_set import ProblemSet
 from grader.release.store import Enrolment, IssuedQuestion, Sheet
 
 
+@rare_collections()
 def preview(set_file: Path, out: Path, seed: int, bank: Path | None, device: str) -> list[Path]:
     problem_set = ProblemSet(set_file)
     questions = []
     for planned in plan_questions(problem_set, bank, device):
-        (deal,), variants, _ = planned.deal([f"preview/{seed}/{planned.question.id}"])
+        deal = planned.dealer.deal(f"preview/{seed}/{planned.question.id}")
+        variants, _ = planned.confirmed([deal])
         questions.append(IssuedQuestion(planned.question, variants[deal.digest]))
     nobody = Enrolment("preview", "Sample sheet", "", f"PREVIEW-{seed}", "")
     sheet = Sheet(problem_set.id, problem_set.title, nobody, questions)

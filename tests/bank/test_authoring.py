@@ -32,7 +32,7 @@ def test_a_private_copy_replaces_the_built_in_exercise_and_is_never_overwritten(
     assert course.sheet("ann").questions[0].variant.stem.startswith("Our own long")
 
 
-@pytest.mark.parametrize("bad", ["../up", "/abs", "a//b", "Has Space", "conv/1d"])
+@pytest.mark.parametrize("bad", ["../up", "/abs", "a//b", "Has Space", "conv/1d", "mine/class"])
 def test_an_unusable_id_is_refused(course, bad):
     with pytest.raises(api.InputError, match="not a usable id"):
         course.private_exercise(bad)
@@ -66,7 +66,37 @@ def test_an_unusable_id_is_refused(course, bad):
         (EXERCISE, "sum(p.widths[1:])", "sum(p.width[1:])", "dense.py, line 21: AttributeError"),
         (EXERCISE, "+ biases,", "+ baises,", "Did you mean 'biases'?"),
         (EXERCISE, "def parts(p: Params)", "def parts(p: Params", "dense.py, line 19: SyntaxError"),
-        (EXERCISE, "def draw", "def drew", "defines `draw`"),
+        (EXERCISE, "def draw", "def drew", "must define `draw(rng, level)`"),
+        (EXERCISE, "rng: Rng, level: Level", "rng", "must define `draw(rng, level)`"),
+        (EXERCISE, "    return [Integer", "    [Integer", "`parts` must return a list"),
+        (EXERCISE, 'Integer("count"', 'Integer("Solution"', "other than 'solution'"),
+        (EXERCISE, "import Integer, ", "import ", "'Integer' is not defined. Import it from grader.bank."),
+        (EXERCISE, "import Integer", "import Integr", "no 'Integr'. Did you mean 'Integer'?"),
+        (EXERCISE, "from itertools", "from .shared", "not the files beside them"),
+        (EXERCISE, "rng.integers", "Rng(__import__('random').random()).integers", "two results for one seed"),
+        (EXERCISE, "rng.integers(2, 20,", "rng.sample([3],", "2 different options cannot be taken from 1"),
+        (EXERCISE, "rng.integers(2, 20,", "rng.sample({'a', 'b'},", "a set has no fixed order"),
+        (EXERCISE, "tuple[int, ...]", "int", "A regrade could not use the stored parameters"),
+        (EXERCISE, "tuple[int, ...]", "Rng", "`Params` holds only numbers"),
+        (EXERCISE, "rng.integers(2, 20, layers + 1)", "rng", "`Params` holds only numbers"),
+        (TEMPLATE, "<< key.count >>", "{{ key.count }}", "line 15: {{ key.count }} would be printed as"),
+        (TEMPLATE, "<% for inputs, outputs in pairwise(p.widths) %>", "{% for x in p.widths %}", "line 11"),
+        (TEMPLATE, "key.count >>", "key.count >", "Is a << or a <% left open?"),
+        (TEMPLATE, "key.count", "count", "Did you mean 'key.count'?"),
+        (TEMPLATE, "p.widths[0]", "widths[0]", "Did you mean 'p.widths'?"),
+        (TEMPLATE, "key.count", "typeset('cuont')", "line 15: no part is called 'cuont'"),
+        (TEMPLATE, "key.count", "p.widths.count", "count is a function, and needs its brackets"),
+        (TEMPLATE, "The total", r"The total \(n\)", "not between $ signs"),
+        (TEMPLATE, "The total", "![A network](net.png)", "an image"),
+        (SOLUTION, "mine.dense", "mine.dence", "Write `from exercises.mine.dense import Params`."),
+        (SOLUTION, ", device: torch.device", "", "must define `measure(p, device)`"),
+        (SOLUTION, "sum(parameter.numel() for parameter in net.parameters())", "net", "returns a function"),
+        (
+            SOLUTION,
+            "sum(parameter.numel() for parameter in net.parameters())",
+            "torch.tensor(0.1)",
+            "float64",
+        ),
         (EXERCISE, '"no-biases", weights', '"no-biases", weights + biases', "no fair variant"),
         (EXERCISE, "has a bias", "has 1 bias", "has a number in it"),
         (SOLUTION, '"count"', '"cuont"', "nothing is measured for the part 'count'"),
@@ -77,6 +107,12 @@ def test_an_unusable_id_is_refused(course, bad):
 def test_a_fault_gets_one_message_with_its_place(course, file, old, new, message):
     edit(course.private_exercise()[file], old, new)
     assert message in verify(course).fault
+
+
+def test_a_topics_helper_may_be_imported_from_its_module_or_from_the_package():
+    from grader.bank import Window, typed_sum, windows
+
+    assert Window is windows.Window and typed_sum.__name__ == "typed_sum"
 
 
 def test_a_variant_whose_mistake_is_right_is_redrawn_unless_it_is_pinned(course):

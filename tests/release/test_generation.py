@@ -131,6 +131,39 @@ def test_variants_are_shared_only_when_they_run_out_and_then_evenly(course):
         )
 
 
+def test_a_latecomer_gets_an_unused_variant_when_pinned_values_hide_a_mistake(course):
+    exercise, _, _ = course.private_exercise()
+    edit(exercise, "    widths: tuple[int, ...]", "    widths: tuple[int, ...]\n    hidden: bool = False")
+    edit(exercise, "rng.integers(2, 20, layers + 1)", "rng.integers(2, 6, 2)")
+    edit(exercise, '"no-biases", weights', '"no-biases", weights + biases * p.hidden')
+    course.ask("mine/dense\nparams = { hidden = true }")
+    for size in (10, 20):
+        course.enrol(*range(size))
+        assert course.generate().distinct == {"mine/dense#1": size}
+
+
+def test_a_latecomer_who_shares_a_regraded_variant_is_handed_the_wording_that_is_marked(course):
+    exercise, template, _ = course.private_exercise()
+    edit(exercise, "rng.integers(2, 20, layers + 1)", "(3, 4)")
+    course.generate()
+    api.write_keys(course.release, course.inbox)
+    course.grade()
+    edit(template, "How many parameters", "What number of parameters")
+    edit(template, "The total is", "In all there are")
+    api.regrade(course.release, course.results, apply=True, reason="Tidier")
+    course.enrol("ann", "bob", "cy", "late")
+    course.generate()
+    (slot,) = course.sheet("late").slots
+    assert slot.prompt in visible(course.release / "students" / "late" / "sheet.html")
+
+
+def test_keys_are_written_for_all_or_for_none(issued):
+    issued.submit("cy/answers.md", "a student's own work")
+    with pytest.raises(api.InputError, match="already exists"):
+        api.write_keys(issued.release, issued.inbox)
+    assert list(snapshot(issued.inbox).values()) == [b"a student's own work"]
+
+
 def test_no_question_moves_another(tmp_path, monkeypatch):
     monkeypatch.setattr("grader.release.generation.new_secret", lambda: "ab" * 32)
     alone, second = Course(tmp_path / "a", ["conv/rf-stack"]), Course(tmp_path / "b", CORE[2:4])
