@@ -47,19 +47,9 @@ def shipped(*names: str) -> dict[str, bytes]:
 
 def requirements(release: Release, job: Job) -> list[str]:
     libraries = release.code_libraries
-    needs_torch = "torch" in libraries or (job != "check" and _has_constructions(release))
-    groups = _GROUPS[job] + ["code"] * bool(libraries) + ["torch"] * needs_torch
+    groups = _GROUPS[job] + ["code"] * bool(libraries) + ["torch"] * ("torch" in libraries)
     pins = tomllib.loads((FILES / "pins.toml").read_text())
     return sorted({pin for group in groups for pin in pins[group]}, key=str.casefold)
-
-
-def _has_constructions(release: Release) -> bool:
-    """These are marked by running them in torch. Searching the stored text is far quicker than loading it."""
-    return any(
-        '"kind":"construction"' in release.variant_json(question, digest)
-        for question in release.questions
-        for digest in set(release.digests(question))
-    )
 
 
 def freeze_release(release: Release, policy: Policy, root: Path) -> Path:

@@ -7,7 +7,7 @@ from typing import get_args
 
 from grader.errors import InputError, suggest
 from grader.files import replacing, write_atomic
-from grader.lms.exported import Exported, check_target, course_files
+from grader.lms.exported import Exported, check_out_file, check_target, course_files
 from grader.lms.hosted.accounts import write_index
 from grader.lms.hosted.autograder import UNFINISHED, Settings
 from grader.lms.hosted.bundle import freeze_release, installer, shipped, write_zip
@@ -32,10 +32,8 @@ def export_gradescope(
         )
     if not 1 <= minutes <= _LONGEST_MINUTES:
         raise InputError(f"Gradescope's time limit is from 1 to {_LONGEST_MINUTES} minutes, not {minutes}.")
-    if out.is_dir():
-        raise InputError(f"{out} is a folder. Name the zip to write, such as {out / 'autograder.zip'}.")
     with open_release(release_path) as release, TemporaryDirectory(prefix="grader-") as scratch:
-        check_target(out, course_files(release, set_file=set_file))
+        check_out_file(out, course_files(release, set_file=set_file), [".zip"])
         policy, notes = current_policy(release, set_file)
         students = release.students()
         freeze_release(release, policy, Path(scratch, "release"))

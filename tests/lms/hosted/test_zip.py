@@ -10,6 +10,7 @@ import zipfile
 from contextlib import suppress
 from importlib.metadata import requires, version
 from pathlib import Path
+from typing import get_args
 
 import psutil
 import pytest
@@ -17,7 +18,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from grader import api
-from grader.lms.hosted.bundle import FILES, requirements
+from grader.lms.hosted.bundle import FILES, Job, requirements
 from grader.release.code_file import code_slots
 from grader.release.store import open_release
 from tests.course import Course
@@ -40,7 +41,8 @@ def run_within_memory(root):
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     exercises = [
-        "conv/rf-stack\npoints = 1",
+        "conv/rf-stack\npoints = 0.5",
+        "shallow/build-function\npoints = 0.5",
         "loss/gaussian-derivation\npoints = 1",
         "conv/code-rf\npoints = 2",
     ]
@@ -117,20 +119,18 @@ def test_the_zip_has_executable_scripts_at_its_root(issued):
 
 
 @pytest.mark.parametrize(
-    ("exercise", "to_check", "to_mark"),
+    ("exercise", "heavy"),
     [
-        ("conv/rf-stack", set(), set()),
-        ("conv/code-rf", {"numpy"}, {"numpy"}),
-        ("conv/build-stack", set(), {"numpy", "torch"}),
-        ("residual/code-block", {"numpy", "torch"}, {"numpy", "torch"}),
+        ("conv/rf-stack", set()),
+        ("conv/code-rf", {"numpy"}),
+        ("conv/build-stack", set()),
+        ("residual/code-block", {"numpy", "torch"}),
     ],
 )
-def test_numpy_and_torch_come_only_when_needed_and_every_list_is_complete(
-    tmp_path, exercise, to_check, to_mark
-):
+def test_numpy_and_torch_come_only_when_needed_and_every_list_is_complete(tmp_path, exercise, heavy):
     course = Course(tmp_path, [exercise], ["ann"])
     course.generate()
-    for job, heavy in (("check", to_check), ("mark", to_mark), ("class", to_mark)):
+    for job in get_args(Job):
         with open_release(course.release) as release:
             names = {canonicalize_name(pin.partition("==")[0]) for pin in requirements(release, job)}
         assert names & {"numpy", "torch"} == heavy
