@@ -1,19 +1,21 @@
 """Attention over a short sequence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
-from operator import mul
 
 from grader.bank import EVALUATED, Array, Choice, Follow, Level, Mistake, Number, Part, Rng, require
+from grader.bank.windows import Grid, is_grid, weighted_sum
 
 REACH = "Attention: {}. Convolution: {}."
+ALONG = "It is the weights of one output, along a row, that sum to one."
 
 
 @dataclass(frozen=True)
 class Params:
-    values: tuple[tuple[int, ...], ...]
-    shares: tuple[tuple[int, ...], ...]
+    values: Grid
+    shares: Grid
     """Each row of weights, before it is divided by its total."""
     scores: bool
     """Whether the question gives the shares' logs as scores, in place of the weights."""
@@ -34,48 +36,42 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(values, shares, level == "hard", asked, rng.integer(12, 40), rng.choice([3, 5, 7, 9]))
 
 
-def weights(p: Params) -> list[list[Fraction]]:
-    return [[Fraction(share, sum(row)) for share in row] for row in p.shares]
+def weights(p: Params) -> list[list[float]]:
+    return [[share / sum(row) for share in row] for row in p.shares]
 
 
-def blend(p: Params, rows: list[list[Fraction]]) -> list[list[Fraction]]:
+def blend(p: Params, rows: Sequence[Sequence[int]], total: int = 1000) -> list[list[Fraction]]:
     columns = list(zip(*p.values, strict=True))
-    return [[Fraction(sum(map(mul, row, each))) for each in columns] for row in rows]
+    return [[Fraction(weighted_sum(row, column), total) for column in columns] for row in rows]
 
 
 def parts(p: Params) -> list[Part]:
     size = len(p.values)
-    require(
-        size > 1 and {len(p.shares), *map(len, p.shares)} == {size}, "shares needs an entry for each pair"
-    )
-    require(len(set(map(len, p.values))) == 1 and p.values[0], "the values must have one length")
+    require(size > 1 and is_grid(p.values), "there must be several values, of one length")
+    require({len(p.shares), *map(len, p.shares)} == {size}, "shares needs an entry for each pair")
     require(min(map(min, p.shares)) > 0, "shares are positive")
     require(all(1000 % sum(row) == 0 for row in p.shares), "each row of shares must give short decimals")
     require(all(1 <= place <= size for place in p.asked), "asked counts rows and columns from 1")
     require(p.kernel % 2 and 1 < p.kernel < p.length - 1, "the kernel is odd, and shorter than the sequence")
-    a, (i, j) = weights(p), (p.asked[0] - 1, p.asked[1] - 1)
-    outputs, turned = blend(p, a), [list(column) for column in zip(*a, strict=True)]
+    a = [[1000 * share // sum(row) for share in row] for row in p.shares]  # the weights, in thousandths
+    i, j = p.asked[0] - 1, p.asked[1] - 1
+    outputs, turned, weight = blend(p, a), list(zip(*a, strict=True)), Fraction(a[i][j], 1000)
     top = [p.values[row.index(max(row))] for row in a]
     slips = [
-        Mistake(
-            "plain-mean", blend(p, [[Fraction(1, size)] * size] * size), "Each value has its own weight."
-        ),
+        Mistake("plain-mean", blend(p, [[1] * size], size) * size, "Each value has its own weight."),
         Mistake("hard-choice", top, "Every value contributes, not only the one with the most weight."),
         Mistake("transposed", blend(p, turned), "An output uses a row of the weights, not a column."),
     ]
-    down = (
-        Fraction(p.shares[i][j], sum(row[j] for row in p.shares))
-        if p.scores
-        else 1 - sum(turned[j]) + a[i][j]
-    )
-    hint = "It is the weights of one output, along a row, that sum to one."
-    by_column = Mistake("column-total", down, hint, when=down > 0)
+    down = Fraction(1000 - sum(turned[j]) + a[i][j], 1000)
+    if p.scores:
+        down = Fraction(p.shares[i][j], sum(row[j] for row in p.shares))
+    by_column = Mistake("column-total", down, ALONG, when=down > 0)
     carried = [list(map(str, output)) for output in outputs]
-    carried[i] = [f"{y - v * a[i][j]} + ({v})*weight" for y, v in zip(outputs[i], p.values[j], strict=True)]
+    carried[i] = [f"{y - v * weight} + ({v})*weight" for y, v in zip(outputs[i], p.values[j], strict=True)]
     ends = (p.length, p.kernel)
     options = [REACH.format(first, second) for first in (p.length, p.length - 1, p.kernel) for second in ends]
     return [
-        Number("weight", key=a[i][j], form=EVALUATED, mistakes=[by_column]),
+        Number("weight", key=weight, form=EVALUATED, mistakes=[by_column]),
         Array("outputs", key=outputs, points=2, mistakes=slips, follows=Follow(carried)),
         Choice("reach", key=REACH.format(*ends), options=options),
     ]

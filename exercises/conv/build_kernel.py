@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Literal
 
 from grader.answers.constructions.writing import typed_value
@@ -11,6 +12,9 @@ from grader.bank import Kernel, Level, Mistake, Part, Rng, require
 SIZE = 11
 Taps = dict[int, Fraction]
 """The weight of x[i + offset] in output i, by offset."""
+
+MIRRORED = "This is the mirror image of the map. The first tap multiplies the input furthest to the left."
+DIVIDES = "A mean divides the sum by the number of values in it, and the taps must do that too."
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(rng.shuffled(channels), rng.integer(-5, 5, nonzero=True))
 
 
+@lru_cache(maxsize=4096)
 def taps(steps: tuple[Step, ...], gain: int = 1, divides: bool = True) -> Taps:
     total: Taps = {0: Fraction(gain)}
     for step in steps:
@@ -62,47 +67,30 @@ def taps(steps: tuple[Step, ...], gain: int = 1, divides: bool = True) -> Taps:
     return {offset: weight for offset, weight in sorted(total.items()) if weight}
 
 
-def kernel(p: Params, divides: bool = True) -> list[list[Fraction]]:
+def kernel(p: Params, divides: bool = True) -> list[list[Fraction | int]]:
     rows = [taps(channel.steps, channel.gain, divides) for channel in p.channels]
     reach = max(abs(offset) for row in rows for offset in row)
-    return [[row.get(offset, Fraction(0)) for offset in range(-reach, reach + 1)] for row in rows]
+    return [[row.get(offset, 0) for offset in range(-reach, reach + 1)] for row in rows]
 
 
-def position(offset: int) -> str:
-    return f"i {'+' if offset > 0 else '-'} {abs(offset)}" if offset else "i"
+def inputs(row: Taps) -> list[str]:
+    return [f"x_{{i {'+' if at > 0 else '-'} {abs(at)}}}" if at else "x_{i}" for at in row]
 
 
 def parts(p: Params) -> list[Part]:
-    def answer(rows: list[list[Fraction]]) -> str:
+    def answer(rows: list[list[Fraction | int]]) -> str:
         return f"w = {typed_value(rows if len(rows) > 1 else rows[0])}, b = {p.offset}"
 
     steps = [step for channel in p.channels for step in channel.steps]
     means = [step.amount for step in steps if step.kind == "mean"]
-    require(
-        1 <= len(p.channels) <= 3 and all(each.gain for each in p.channels),
-        "give 1 to 3 channels, with gains",
-    )
-    require(
-        all(0 < abs(step.amount) < SIZE for step in steps), f"an amount is 1 to {SIZE - 1}, with its sign"
-    )
-    require(
-        all(size >= 3 and size % 2 for size in means), "a mean is over an odd number of values, at least 3"
-    )
+    require(1 <= len(p.channels) <= 3 and all(c.gain for c in p.channels), "give 1 to 3 channels, with gains")
+    require(all(0 < abs(step.amount) < SIZE for step in steps), f"an amount's size is 1 to {SIZE - 1}")
+    require(all(size >= 3 and size % 2 for size in means), "a mean is of an odd number of values, at least 3")
     rows = kernel(p)
     require(len(rows[0]) <= SIZE, f"the steps need more than {SIZE} taps")
     flipped = [row[::-1] for row in rows]
     mistakes = [
-        Mistake(
-            "not-reversed",
-            answer(flipped),
-            "This is the mirror image of the map. The first tap multiplies the input furthest to the left.",
-            when=flipped != rows,
-        ),
-        Mistake(
-            "sum-for-mean",
-            answer(kernel(p, divides=False)),
-            "A mean divides the sum by the number of values in it, and the taps must do that too.",
-            when=bool(means),
-        ),
+        Mistake("not-reversed", answer(flipped), MIRRORED, when=flipped != rows),
+        Mistake("sum-for-mean", answer(kernel(p, divides=False)), DIVIDES, when=bool(means)),
     ]
     return [Kernel("kernel", key=answer(rows), size=SIZE, channels=len(rows), points=2, mistakes=mistakes)]

@@ -1,10 +1,10 @@
 """Implement a convolutional layer."""
 
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Literal, get_args
 
-from grader.bank import Code, Level, Library, Part, Rng
+from grader.bank import Code, Level, Library, Mistake, Part, Rng
 from grader.bank.code_cases import LIBRARY_CONVOLUTIONS, bug, cases, filled, tensor
 
 Mode = Literal["zeros", "reflect", "replicate", "circular"]
@@ -13,6 +13,11 @@ KernelAxes = Literal["OIHW", "IOHW", "OHWI", "HWIO"]
 Pair = tuple[int, int]
 
 AXES = {"C": "channels", "H": "height", "W": "width", "O": "output channels", "I": "input channels"}
+
+UNFLIPPED = "You flipped the kernel. A convolutional layer lays it on the image just as it is stored."
+FIRST_TOO = "The last row and column are missing. Count the kernel's first position as well as its steps."
+SPREAD = "The kernel's taps should be spread apart by the dilation."
+BORDER = "You padded with zeros, but this layer fills its border from the image itself."
 
 
 @dataclass(frozen=True)
@@ -126,7 +131,7 @@ def arguments(p: Params, features: str, rng: Rng, size: int) -> list[object]:
     return [x, w, *[b] * p.bias, stride, padding, *[dilation] * p.dilation, *[groups] * p.grouped]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def parts(p: Params) -> list[Part]:
     features = {
         "one channel": "",
@@ -142,46 +147,12 @@ def parts(p: Params) -> list[Part]:
         groups.append(cases("gradients", partial(arguments, p, "channels full"), gradients=[0, 1]))
     key = source(p, p.mode)
     flipped = "np.flip(w, (2, 3))" if p.library == "numpy" else "w.flip(2, 3)"
-    mistakes = [
-        bug(
-            "flipped-kernel",
-            key,
-            "(w * ",
-            f"({flipped} * ",
-            "You flipped the kernel. A convolutional layer lays it on the image just as it is stored.",
-        ),
-        bug(
-            "short-loop",
-            key,
-            "stride[0] + 1, (x.shape[2] - width) // stride[1] + 1",
-            "stride[0], (x.shape[2] - width) // stride[1]",
-            "The last row and column are missing. Count the kernel's first position as well as its steps.",
-        ),
-        bug(
-            "dilation-ignored",
-            key,
-            "= dilation",
-            "= 1, 1",
-            "The kernel's taps should be spread apart by the dilation.",
-            when=p.dilation,
-        ),
-        bug(
-            "zero-padding",
-            key,
-            key,
-            source(p, "zeros"),
-            "You padded with zeros, but this layer fills its border from the image itself.",
-            when=p.mode != "zeros",
-        ),
+    sizes = "stride[0] + 1, (x.shape[2] - width) // stride[1] + 1"
+    bugs = [
+        bug("flipped-kernel", key, "(w * ", f"({flipped} * ", UNFLIPPED),
+        bug("short-loop", key, sizes, sizes.replace(" + 1", ""), FIRST_TOO),
+        bug("dilation-ignored", key, "= dilation", "= 1, 1", SPREAD, when=p.dilation),
+        Mistake("zero-padding", source(p, "zeros"), BORDER, when=p.mode != "zeros"),
     ]
-    return [
-        Code(
-            "conv2d",
-            key=key,
-            library=p.library,
-            groups=groups,
-            mistakes=mistakes,
-            banned=LIBRARY_CONVOLUTIONS,
-            points=4,
-        )
-    ]
+    ban = LIBRARY_CONVOLUTIONS
+    return [Code("conv2d", key=key, library=p.library, groups=groups, mistakes=bugs, banned=ban, points=4)]

@@ -1,14 +1,19 @@
 """Compute sizes and receptive fields in code."""
 
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Literal
 
 from grader.bank import Code, Level, Part, Rng, require
 from grader.bank.code_cases import bug, cases, filled
+from grader.bank.windows import GAPS_COUNT, STRIDES_SPREAD
 
 Setting = Literal["kernel", "stride", "padding", "dilation"]
 Quantity = Literal["size", "field", "jump"]
+
+ORDER = "A layer's own stride does not widen its field. Grow the field first, and then the jump."
+ENDS = "Check whether `padding` counts one end of the signal or both."
+PARTIAL = "These layers keep a last, partial window."
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ def edge(p: Params, rng: Rng, size: int) -> list[object]:
     return [layer["stride"] * (3 + size) - 1, [tuple(layer[name] for name in p.settings)]]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def parts(p: Params) -> list[Part]:
     dilated = "dilation" in p.settings
     expected = ["dilation"] * dilated + ["kernel", "padding", "stride"]
@@ -96,43 +101,13 @@ def parts(p: Params) -> list[Part]:
     groups = [cases(name, partial(arguments, p, what)) for name, what in varied.items()]
     if p.rounds_up:
         groups.append(cases("a window that starts in the padding", partial(edge, p)))
+    grow, stride = "field += (extent - 1) * jump", "jump *= stride"
+    miscounted = "size + 2 * padding -" if p.total_padding else "size + padding -"
     mistakes = [
-        bug(
-            "jump-first",
-            key,
-            "field += (extent - 1) * jump\n        jump *= stride",
-            "jump *= stride\n        field += (extent - 1) * jump",
-            "A layer's own stride does not widen its field. Grow the field first, and then the jump.",
-        ),
-        bug(
-            "stride-ignored",
-            key,
-            "(extent - 1) * jump",
-            "extent - 1",
-            "After a stride, neighbouring units lie further apart, so each later tap reaches further.",
-        ),
-        bug(
-            "dilation-ignored",
-            key,
-            "dilation * (kernel - 1) + 1",
-            "kernel",
-            "A dilated kernel spans its gaps as well as its taps.",
-            when=dilated,
-        ),
-        bug(
-            "padding-miscounted",
-            key,
-            f"size + {both} -",
-            "size + 2 * padding -" if p.total_padding else "size + padding -",
-            "Check whether `padding` counts one end of the signal or both.",
-        ),
-        bug(
-            "rounded-down",
-            key,
-            size,
-            rounded_down,
-            "These layers keep a last, partial window.",
-            when=p.rounds_up,
-        ),
+        bug("jump-first", key, f"{grow}\n        {stride}", f"{stride}\n        {grow}", ORDER),
+        bug("stride-ignored", key, "(extent - 1) * jump", "extent - 1", STRIDES_SPREAD),
+        bug("dilation-ignored", key, "dilation * (kernel - 1) + 1", "kernel", GAPS_COUNT, when=dilated),
+        bug("padding-miscounted", key, f"size + {both} -", miscounted, ENDS),
+        bug("rounded-down", key, size, rounded_down, PARTIAL, when=p.rounds_up),
     ]
     return [Code("trace", key=key, groups=groups, mistakes=mistakes, points=3)]

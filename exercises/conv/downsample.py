@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.bank import Array, Level, Mistake, Part, Rng, Shape, merged, require
-from grader.bank.windows import PaddedWindow, Window, is_grid
+from grader.bank.windows import Grid, PaddedWindow, Window, is_grid
 
 Rule = Callable[[list[int]], int | Fraction]
 STRIDE = "The window moves by the whole stride each time."
+SIGN = "The maximum takes account of sign."
+DROPPED = "A window that does not fit is dropped."
 
 
 @dataclass(frozen=True)
 class Params:
     """The shape is asked of a larger `input`."""
 
-    x: tuple[tuple[int, ...], ...]
+    x: Grid
     window: int
     stride: int
     input: tuple[int, int, int]
@@ -50,20 +52,12 @@ def parts(p: Params) -> list[Part]:
     shape = [
         Mistake("stride-one", (channels, *(n - p.window + 1 for n in p.input[1:])), STRIDE, p.stride > 1),
         Mistake("channels-halved", (channels // 2, *size), "A pool works on each channel separately."),
-        Mistake(
-            "rounds-up", (channels, *rounded_up), "A window that does not fit is dropped.", rounded_up != size
-        ),
+        Mistake("rounds-up", (channels, *rounded_up), DROPPED, when=rounded_up != size),
     ]
-    magnitude = Mistake(
-        "largest-magnitude", largest, "The maximum takes account of sign.", largest != pooled(max)
-    )
+    sums = Mistake("sums", pooled(sum), "Divide each sum by the number of values in the window.")
     return [
         part("subsampled", lambda values: values[0]),
-        part("maxima", max, magnitude),
-        part(
-            "means",
-            lambda values: Fraction(sum(values), len(values)),
-            Mistake("sums", pooled(sum), "Divide each sum by the number of values in the window."),
-        ),
+        part("maxima", max, Mistake("largest-magnitude", largest, SIGN, when=largest != pooled(max))),
+        part("means", lambda values: Fraction(sum(values), len(values)), sums),
         Shape("shape", key=(channels, *size), mistakes=merged(shape)),
     ]

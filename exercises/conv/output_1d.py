@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal
 
 from grader.bank import Array, Choice, Follow, Level, Mistake, Part, Rng, require
-from grader.bank.windows import Window, pad, weighted_sum
+from grader.bank.windows import BIAS_ONCE, RELU_CLIPS, Window, pad, weighted_sum
 
 Mode = Literal["zeros", "circular", "reflect", "valid"]
 
@@ -15,6 +15,11 @@ BEND = "It finds bends: it gives zero where the signal is flat, and also where i
 BLUR = "It smooths: each output is a weighted average of neighbouring inputs."
 LEFT = "It moves the signal one place to the left, and perhaps rescales it."
 RIGHT = "It moves the signal one place to the right, and perhaps rescales it."
+
+UNFLIPPED = "The kernel slides as it is written, unflipped."
+MIRRORS = "Reflection mirrors the signal about its end value, without repeating that value."
+BEYOND = "Look again at what this question puts beyond the ends of the signal."
+SKIPS = "A dilated kernel skips inputs between its taps."
 
 
 @dataclass(frozen=True)
@@ -30,18 +35,16 @@ class Params:
 
 
 def draw(rng: Rng, level: Level) -> Params:
-    mode: Mode
-    if level == "easy":
-        mode, stride, dilation = rng.choice(["zeros", "valid"]), 1, 1
-    else:
-        mode = rng.choice(
-            ["zeros", "circular", "reflect"] if level == "standard" else ["circular", "reflect"]
-        )
-        stride, dilation = (rng.integer(1, 2), 1) if level == "standard" else (2, 2)
-    padding = 0 if mode == "valid" else dilation
-    outputs = 4 if level == "easy" else 5
+    modes: dict[Level, list[Mode]] = {
+        "easy": ["zeros", "valid"],
+        "standard": ["zeros", "circular", "reflect"],
+        "hard": ["circular", "reflect"],
+    }
+    mode, dilation = rng.choice(modes[level]), 2 if level == "hard" else 1
+    stride = rng.integer(1, 2) if level == "standard" else dilation
+    padding, outputs = 0 if mode == "valid" else dilation, 4 if level == "easy" else 5
     x = rng.integers(0 if level == "easy" else -3, 5, (outputs - 1) * stride + 2 * (dilation - padding) + 1)
-    c, side = Fraction(rng.integer(1, 3, nonzero=True)), Fraction(1, rng.integer(3, 5))
+    c, side = Fraction(rng.integer(1, 3)), Fraction(1, rng.integer(3, 5))
     zero = Fraction(0)
     edge = rng.choice([(-c, zero, c), (c, zero, -c), (-c, c, zero), (zero, -c, c)])
     shapes = [edge, (c, -2 * c, c), (side, 1 - 2 * side, side), (zero, zero, c), (c, zero, zero)]
@@ -73,50 +76,24 @@ def effect(left: Fraction, middle: Fraction, right: Fraction) -> str:
 
 
 def parts(p: Params) -> list[Part]:
-    require(
-        p.stride > 0 and p.dilation > 0 and 0 <= p.padding < len(p.x), "the padding or a step is out of range"
-    )
+    require(min(p.stride, p.dilation) > 0 <= p.padding < len(p.x), "the padding or a step is out of range")
     signal = padded(p)
     z = correlate(p, signal, p.w)
     require(z, "the kernel is longer than the signal")
+    symmetric, zeros = pad(p.x, p.padding, "symmetric"), pad(p.x, p.padding or p.dilation)
     sums = [
-        Mistake(
-            "flipped-kernel",
-            correlate(p, signal, p.w[::-1]),
-            "The kernel slides as it is written, unflipped.",
-        ),
-        Mistake(
-            "edge-repeated",
-            correlate(p, pad(p.x, p.padding, "symmetric"), p.w),
-            "Reflection mirrors the signal about its end value, without repeating that value.",
-            when=p.mode == "reflect",
-        ),
-        Mistake(
-            "zero-padded",
-            correlate(p, pad(p.x, p.padding or p.dilation), p.w),
-            "Look again at what this question puts beyond the ends of the signal.",
-            when=p.mode != "zeros",
-        ),
-        Mistake(
-            "dilation-ignored",
-            correlate(p, signal, p.w, dilation=1),
-            "A dilated kernel skips inputs between its taps.",
-            when=p.dilation > 1,
-        ),
+        Mistake("flipped-kernel", correlate(p, signal, p.w[::-1]), UNFLIPPED),
+        Mistake("edge-repeated", correlate(p, symmetric, p.w), MIRRORS, when=p.mode == "reflect"),
+        Mistake("zero-padded", correlate(p, zeros, p.w), BEYOND, when=p.mode != "zeros"),
+        Mistake("dilation-ignored", correlate(p, signal, p.w, dilation=1), SKIPS, when=p.dilation > 1),
     ]
     activations = [
-        Mistake(
-            "bias-per-tap",
-            [max(0, v + len(p.w) * p.bias) for v in z],
-            "The bias is added once to each output.",
-        ),
-        Mistake("no-relu", [v + p.bias for v in z], "ReLU replaces each negative value with zero."),
+        Mistake("bias-per-tap", [max(0, v + len(p.w) * p.bias) for v in z], BIAS_ONCE),
+        Mistake("no-relu", [v + p.bias for v in z], RELU_CLIPS),
         Mistake("relu-first", [max(0, v) + p.bias for v in z], "The bias goes in before the ReLU."),
     ]
     does, mirrored = effect(*p.filter), effect(*p.filter[::-1])
-    flipped = Mistake(
-        "flipped-kernel", mirrored, "See which neighbour each output copies.", when=does != mirrored
-    )
+    flipped = Mistake("flipped-kernel", mirrored, "See which neighbour each output copies.", does != mirrored)
     relu = Follow(f"relu(sums + ({p.bias}))")
     return [
         Array("sums", key=z, points=2, mistakes=sums),

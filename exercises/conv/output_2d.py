@@ -5,9 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.bank import Array, Level, Mistake, Number, Part, Rng, merged, require
-from grader.bank.windows import Window, is_grid, pad, weighted_sum
-
-Grid = tuple[tuple[int, ...], ...]
+from grader.bank.windows import BIAS_ONCE, Grid, Window, is_grid, pad, weighted_sum
 
 
 @dataclass(frozen=True)
@@ -34,18 +32,11 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(x, w, rng.integer(-5, 5, nonzero=True), stride, dilation, 1, entry)
 
 
-def padded(grid: Grid, margin: int) -> list[list[int]]:
-    border = [[0] * (len(grid[0]) + 2 * margin)] * margin
-    return [*border, *(pad(row, margin) for row in grid), *border]
-
-
-def window(p: Params) -> Window:
-    return Window(len(p.w[0]), p.stride, p.dilation)
-
-
 def read(p: Params, margin: int) -> list[list[tuple[list[int], ...]]]:
     """For each output row and column, the values under the kernel in each channel."""
-    channels = [window(p).patches(padded(grid, margin)) for grid in p.x]
+    window, border = Window(len(p.w[0]), p.stride, p.dilation), [[0] * len(p.x[0][0])] * margin
+    window.check()
+    channels = [window.patches([pad(row, margin) for row in (*border, *grid, *border)]) for grid in p.x]
     return [list(zip(*rows, strict=True)) for rows in zip(*channels, strict=True)]
 
 
@@ -61,11 +52,8 @@ def parts(p: Params) -> list[Part]:
     require(len(p.x) == len(p.w) > 0, "x and w need one grid for each input channel")
     require(all(map(is_grid, p.x)) and len({(len(g), len(g[0])) for g in p.x}) == 1, "x is ragged")
     require(all(is_grid(g) and len(g) == len(g[0]) == len(p.w[0]) for g in p.w), "w must be square grids")
-    window(p).check()
     inside, whole, (row, column) = read(p, 0), read(p, max(p.padding, 0)), p.entry
-    require(
-        inside and inside[0] and p.padding > 0, "the kernel must fit the input, and the padding be positive"
-    )
+    require(inside and inside[0] and p.padding > 0, "the kernel must fit x, and the padding be positive")
     require(0 < row <= len(whole) and 0 < column <= len(whole[0]), "the entry is outside the output")
     count, weights = len(p.x), taps(p)
 
@@ -73,13 +61,13 @@ def parts(p: Params) -> list[Part]:
         """One output, and what each mistake makes of it."""
         z = sum(map(weighted_sum, weights, values))
         flipped = sum(weighted_sum(w[::-1], v) for w, v in zip(weights, values, strict=True))
-        return [z + p.bias, flipped + p.bias, Fraction(z, count) + p.bias, z + count * p.bias, z]
+        return [z + p.bias, flipped + p.bias, Fraction(z + count * p.bias, count), z + count * p.bias, z]
 
     def mistakes(flipped: Any, averaged: Any, repeated: Any, unbiased: Any) -> list[Mistake]:
         return merged([
             Mistake("flipped-kernel", flipped, "The kernel slides as it is drawn, without being turned."),
             Mistake("channels-averaged", averaged, "The channels' sums are added, not averaged.", count > 1),
-            Mistake("bias-per-channel", repeated, "The bias is added once to each output.", count > 1),
+            Mistake("bias-per-channel", repeated, BIAS_ONCE, count > 1),
             Mistake("no-bias", unbiased, "Each output includes the bias.", p.bias != 0),
         ])  # fmt: skip
 

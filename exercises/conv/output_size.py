@@ -9,6 +9,7 @@ from grader.bank.windows import PaddedWindow
 
 Pair = tuple[int, int]
 NAMES = ("first", "second", "third")
+BETWEEN = "Gaps lie only between taps."
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,7 @@ def shape_part(name: str, layer: Layer, before: tuple[int, ...], source: str) ->
         Mistake("no-plus-one", shape(lambda w: -w.stride), "Count the first window as well as the moves."),
         Mistake("one-sided", shape(lambda w: -w.padding), "Padding goes on both sides.", any(layer.padding)),
         Mistake("rounds-up", rounded_up, "A window that does not fit gives no output.", rounded_up != key),
-        Mistake(
-            "gap-after-last-tap", shape(lambda w: 1 - w.dilation), "Gaps lie only between taps.", dilated
-        ),
+        Mistake("gap-after-last-tap", shape(lambda w: 1 - w.dilation), BETWEEN, dilated),
         Mistake("dilation-ignored", shape(lambda w: w.extent - w.kernel), "Gaps widen a kernel.", dilated),
     ]
     steps = [

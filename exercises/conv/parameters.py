@@ -18,6 +18,7 @@ REASONS = {
     "Averaging over the channels makes the output invariant to shifts of the input.": False,
     "With a single channel, the layer could accept inputs of only one fixed size.": False,
 }
+SUMMED = "The input channels are summed first, and one bias is added to that."
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,7 @@ def output_size(p: Params) -> list[int]:
 def parts(p: Params) -> list[Part]:
     require(len(p.size) == len(p.kernel) in (1, 2), "the size and the kernel need one axis each, or two each")
     require(min(p.inputs, p.outputs) > 0, "a layer has no channels")
-    require(
-        not p.padded or (p.stride == 1 and prod(p.kernel) % 2), "padding needs stride 1 and an odd kernel"
-    )
+    require(not p.padded or (p.stride == 1 and prod(p.kernel) % 2), "padding needs stride 1 and odd kernels")
     taps, before, after, pairs = prod(p.kernel), prod(p.size), prod(output_size(p)), p.inputs * p.outputs
     weights = [
         Mistake("no-input-channels", p.outputs * taps, "Each kernel reaches across all the input channels."),
@@ -61,9 +60,7 @@ def parts(p: Params) -> list[Part]:
         Mistake("biases-included", pairs * taps + p.outputs, "This part asks for the weights alone."),
     ]
     biases = [
-        Mistake(
-            "bias-per-pair", pairs, "The input channels are summed first, and one bias is added to that."
-        ),
+        Mistake("bias-per-pair", pairs, SUMMED),
         Mistake("unshared", p.outputs * after, "Every position of a channel uses the same bias."),
     ]
     dense = [

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from grader.bank import Array, Level, Mistake, Part, Rng, Shape, merged, require
-from grader.bank.windows import PaddedWindow, is_grid, weighted_sum
+from grader.bank.windows import RELU_CLIPS, Grid, PaddedWindow, is_grid, weighted_sum
+
+AFTER_SUM = "The bias is added once, after the sum over channels."
 
 
 @dataclass(frozen=True)
 class Params:
     """`weights` has a row for each output channel. `pixel` is the input's top left position."""
 
-    weights: tuple[tuple[int, ...], ...]
+    weights: Grid
     biases: tuple[int, ...]
     pixel: tuple[int, ...]
     relu: bool
@@ -25,9 +27,8 @@ def draw(rng: Rng, level: Level) -> Params:
     pixel = rng.integers(0 if level == "easy" else -2, 4, inputs, nonzero=True)
     pool, hard = 2 if level == "easy" else rng.integer(2, 4), level == "hard"
     height, width = (pool * rng.integer(3, 12) + hard for _ in range(2))
-    p = Params(
-        weights, biases, pixel, level != "easy", (height, width), rng.integer(2, 3) if hard else 1, pool
-    )
+    stride = rng.integer(2, 3) if hard else 1
+    p = Params(weights, biases, pixel, level != "easy", (height, width), stride, pool)
     require(min(sums(p)) < 0 < max(sums(p)))
     return p
 
@@ -48,10 +49,8 @@ def parts(p: Params) -> list[Part]:
     smaller = [PaddedWindow(p.pool, p.pool).length(n) for n in p.size]
     values = [
         Mistake("no-bias", activated(0), "Each output channel adds its bias."),
-        Mistake(
-            "bias-per-channel", activated(inputs), "The bias is added once, after the sum over channels."
-        ),
-        Mistake("no-relu", sums(p), "ReLU replaces each negative value with zero.", when=p.relu),
+        Mistake("bias-per-channel", activated(inputs), AFTER_SUM),
+        Mistake("no-relu", sums(p), RELU_CLIPS, when=p.relu),
     ]
     shape = [
         Mistake("collapses-space", (outputs, 1, 1), "The kernel is small, but it slides over the whole map."),

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from grader.bank import Expression, Integer, Level, Mistake, Part, Rng, merged, require
-from grader.bank.windows import PaddedWindow
+from grader.bank.windows import GAPS_COUNT, PaddedWindow
 
 OVERLAP = "Neighbouring windows overlap, so a layer adds less than its whole kernel."
 GROWTH = "With no stride, every layer widens the field by the same amount."
 CENTRE = "Before any layer, a unit already sees one input."
-GAPS = "A dilated kernel spans its gaps as well as its taps."
+REACHES = "Check that your number of layers really reaches the target."
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,14 @@ def parts(p: Params) -> list[Part]:
         Mistake("adds-kernels", p.layers * (growth + 1), OVERLAP),
         Mistake("multiplies-kernels", (growth + 1) ** p.layers, GROWTH),
         Mistake("no-centre", p.layers * growth, CENTRE),
-        Mistake("dilation-ignored", 1 + p.layers * (p.kernel - 1), GAPS, when=dilated),
+        Mistake("dilation-ignored", 1 + p.layers * (p.kernel - 1), GAPS_COUNT, when=dilated),
     ]
     by_kernels = -(-p.target // (growth + 1))
     depth = [
-        Mistake(
-            "rounds-down",
-            needed - 1,
-            "Check that your number of layers really reaches the target.",
-            when=spare > 0,
-        ),
+        Mistake("rounds-down", needed - 1, REACHES, when=spare > 0),
         Mistake("no-centre", needed + 1, CENTRE, when=spare == 0),
         Mistake("adds-kernels", by_kernels, OVERLAP, when=by_kernels != needed),
-        Mistake("dilation-ignored", -((1 - p.target) // (p.kernel - 1)), GAPS, when=dilated),
+        Mistake("dilation-ignored", -((1 - p.target) // (p.kernel - 1)), GAPS_COUNT, when=dilated),
     ]
     step, extent = ("d*(k - 1)", "(d*(k - 1) + 1)") if dilated else ("(k - 1)", "k")
     rule = [

@@ -6,7 +6,11 @@ from operator import mul
 from typing import Literal
 
 from grader.bank import Array, Level, Mistake, Part, Rng, require
-from grader.bank.windows import Window
+from grader.bank.windows import GAPS_COUNT, STRIDES_SPREAD, Window
+
+APART = "A stride counts units of the layer below, which are already apart."
+BELOW = "A layer's own stride does not widen its field. Use the jump of the layer below."
+POOLS = "A pool has no weights, but its window widens the field just as a kernel does."
 
 
 @dataclass(frozen=True)
@@ -43,40 +47,17 @@ def fields(extents: list[int], jumps: list[int]) -> list[int]:
 def parts(p: Params) -> list[Part]:
     strides, extents = [layer.stride for layer in p.layers], [layer.extent for layer in p.layers]
     jumps = list(accumulate(strides, mul))
-    before = [1, *jumps[:-1]]
-    kernels = [layer.kernel for layer in p.layers]
+    before, kernels = [1, *jumps[:-1]], [layer.kernel for layer in p.layers]
     no_pools = [layer.extent if layer.kind == "convolution" else 1 for layer in p.layers]
     jump_mistakes = [
-        Mistake(
-            "stride-as-jump", strides, "A stride counts units of the layer below, which are already apart."
-        ),
-        Mistake(
-            "adds-strides", list(accumulate(strides)), "Each stride scales the jump, so strides multiply."
-        ),
+        Mistake("stride-as-jump", strides, APART),
+        Mistake("adds-strides", [*accumulate(strides)], "Each stride scales the jump, so strides multiply."),
     ]
     field_mistakes = [
-        Mistake(
-            "stride-ignored",
-            fields(extents, [1] * len(jumps)),
-            "After a stride, neighbouring units lie further apart, so each later tap reaches further.",
-        ),
-        Mistake(
-            "own-stride",
-            fields(extents, jumps),
-            "A layer's own stride does not widen its field. Use the jump of the layer below.",
-        ),
-        Mistake(
-            "dilation-ignored",
-            fields(kernels, before),
-            "A dilated kernel spans its gaps as well as its taps.",
-            when=kernels != extents,
-        ),
-        Mistake(
-            "pool-skipped",
-            fields(no_pools, before),
-            "A pool has no weights, but its window widens the field just as a kernel does.",
-            when=no_pools != extents,
-        ),
+        Mistake("stride-ignored", fields(extents, [1] * len(jumps)), STRIDES_SPREAD),
+        Mistake("own-stride", fields(extents, jumps), BELOW),
+        Mistake("dilation-ignored", fields(kernels, before), GAPS_COUNT, when=kernels != extents),
+        Mistake("pool-skipped", fields(no_pools, before), POOLS, when=no_pools != extents),
     ]
     return [
         Array("jumps", key=jumps, mistakes=jump_mistakes),

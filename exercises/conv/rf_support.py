@@ -9,6 +9,8 @@ from grader.bank.windows import PaddedWindow
 
 Layer = PaddedWindow
 
+DEAD_END = "A tap that lands in a hidden layer's padding reads a plain zero, and leads no further."
+
 
 @dataclass(frozen=True)
 class Params:
@@ -25,18 +27,17 @@ def draw(rng: Rng, level: Level) -> Params:
         layers = [layer(rng.integer(3, 5), rng.integer(1, 2), 1), layer(rng.integer(3, 5), 1, 1)]
     else:
         below, above = rng.choice([(2, 3), (2, 4), (4, 2), (3, 3), (3, 4), (4, 3), (5, 2)])
-        layers = [
-            layer(below, rng.integer(1, 2), rng.integer(2, 3)),
-            layer(above, rng.integer(1, 2), rng.integer(1, 3)),
-        ]
+        layers = [layer(below, rng.integer(1, 2), rng.integer(2, 3))]
+        layers.append(layer(above, rng.integer(1, 2), rng.integer(1, 3)))
         if level == "hard":
             layers.insert(rng.integer(1, 2), layer(2, 1, rng.integer(1, 2)))
     p = Params(rng.integer(12, 26), tuple(layers), 0)
     units = lengths(p)[-1]
     near_an_end = [unit for unit in (0, 1, units - 3, units - 2, units - 1) if 0 <= unit < units]
-    clipped = [unit for unit in near_an_end if 2 < len(reached(p, unit)[0]) < len(reached(p, unit, False)[0])]
-    far = reached(p, 0, False)[0]
-    require(clipped and (level == "easy" or len(far) <= far[-1] - far[0]))
+    far = reached(p, 0, clip=False)[0]
+    require(level == "easy" or len(far) <= far[-1] - far[0])
+    clipped = [unit for unit in near_an_end if 2 < len(reached(p, unit)[0]) < len(far)]
+    require(clipped)
     return Params(p.length, p.layers, rng.choice(clipped))
 
 
@@ -65,12 +66,7 @@ def parts(p: Params) -> list[Part]:
         Mistake("no-padding-offset", shifted, "Padding moves every window to the left.", offset > 0),
         Mistake("gaps-filled", filled, "Some positions between the taps are never read.", filled != inputs),
         Mistake("padding-listed", far, "Positions beyond the ends are not inputs.", far != inputs),
-        Mistake(
-            "clipped-last",
-            clipped_last,
-            "A tap that lands in a hidden layer's padding reads a plain zero, and leads no further.",
-            when=clipped_last != inputs,
-        ),
+        Mistake("clipped-last", clipped_last, DEAD_END, when=clipped_last != inputs),
     ]
     counted = [
         Mistake("span-as-count", span, "That is the span, gaps included.", when=span != len(far)),

@@ -26,6 +26,15 @@ REASONS = {
     "Shuffling the pixels in one fixed order would make no difference to a convolutional network.": False,
     "Each position in an image needs its own weights, and a convolution learns them separately.": False,
 }
+SWAPPED = {INVARIANT: EQUIVARIANT, EQUIVARIANT: INVARIANT}
+MOVES = "Ask whether the output stays put or moves too."
+# What breaks a symmetry, by the name of the mistake that overlooks it.
+OBSTACLES = {
+    "any-number-invariant": "The first output reads fixed positions, whose values change.",
+    "border-ignored": "At the ends, zero padding hides neighbours that a circular shift brings together.",
+    "stride-ignored": "A strided convolution follows only shifts by a multiple of its stride.",
+    "any-transform": "Flipping the signal swaps the roles of the kernel's ends, and these differ.",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,7 @@ class Map:
 
     kernel: tuple[int, int, int]
     padding: Literal["circular", "zeros"] = "circular"
-    head: Literal["none", "relu", "max", "first"] = "none"
+    head: Literal["none", "relu", "abs", "max", "sum", "first"] = "none"
     shift: int = 0
     stride: int = 1
 
@@ -55,67 +64,60 @@ def draw(rng: Rng, level: Level) -> Params:
         f = Map((a, b, c), head="max" if pooled else rng.choice(["none", "relu"]), shift=rng.integer(1, 3))
         if test == "stride":
             return replace(f, head="max", stride=2, shift=2 * rng.integer(1, 2) - (not holds))
+        if test == "sum":
+            return Map((a, b, c), "circular" if holds else "zeros", "sum", rng.choice([0, 0, f.shift]))
+        if test == "sign":
+            odd = Map((a, 0, -a), rng.choice(["circular", "zeros"]), "abs")
+            spoilt = [replace(odd, kernel=(a, b, -a)), replace(odd, head="relu"), replace(odd, head="max")]
+            return odd if holds else rng.choice(spoilt)
         if test == "flip":
-            return replace(
-                f, kernel=(a, b, a if holds else c), padding=rng.choice(["circular", "zeros"]), shift=0
-            )
+            kernel = (a, b, a if holds else c)
+            return replace(f, kernel=kernel, padding=rng.choice(["circular", "zeros"]), shift=0)
         if holds:
             return f
         return replace(f, head="first") if test == "head" else replace(f, padding="zeros")
 
-    tests = {
-        "easy": ["head"] * 3,
-        "standard": ["head", "border", "flip"],
-        "hard": ["stride", "border", "flip"],
-    }
-    maps = tuple(drawn(rng.choice(VERDICTS), test) for test in rng.shuffled(tests[level]))
+    tests = {"easy": "head head head", "standard": "head border flip", "hard": "stride sum sign"}
+    maps = tuple(drawn(rng.choice(VERDICTS), test) for test in rng.shuffled(tests[level].split()))
     require(len(set(map(verdict, maps))) > 1)
     return Params(rng.choice([8, 10, 12, 16]), maps, rng.choice(list(TASKS)), offer(rng, REASONS))
 
 
-def obstacle(f: Map) -> tuple[str, str] | None:
-    """What breaks the symmetry, if anything does: the name of the mistake that overlooks it, and why."""
+def obstacle(f: Map) -> str | None:
     if f.head == "first":
-        return "any-number-invariant", "The first output reads fixed positions, whose values change."
+        return "any-number-invariant"
     if f.shift and f.padding == "zeros":
-        return (
-            "border-ignored",
-            "At the ends, zero padding hides neighbours that a circular shift brings together.",
-        )
+        return "border-ignored"
     if f.shift % f.stride:
-        return "stride-ignored", "A strided convolution follows only shifts by a multiple of its stride."
-    if not f.shift and f.kernel != f.kernel[::-1]:
-        return "any-transform", "Flipping the signal swaps the roles of the kernel's ends, and these differ."
-    return None
+        return "stride-ignored"
+    left, middle, right = f.kernel
+    sign_is_lost = f.head == "abs" and (left, middle) == (-right, 0)
+    order_is_lost = f.head == "sum" and f.padding == "circular"
+    return None if f.shift or left == right or sign_is_lost or order_is_lost else "any-transform"
+
+
+def hoped(f: Map) -> str:
+    """The verdict if nothing breaks the symmetry."""
+    return INVARIANT if f.head in ("max", "sum", "first") else EQUIVARIANT
 
 
 def verdict(f: Map) -> str:
-    return NEITHER if obstacle(f) else INVARIANT if f.head == "max" else EQUIVARIANT
+    return NEITHER if obstacle(f) else hoped(f)
 
 
 def parts(p: Params) -> list[Part]:
-    require(
-        len(p.maps) <= len(NAMES) and p.task in TASKS, "there are over three maps, or the task is unknown"
-    )
+    require(len(p.maps) <= len(NAMES) and p.task in TASKS, "there are over three maps, or no such task")
     require(p.length >= 8 and p.length % 2 == 0, "the length must be even, and at least 8")
-    swap, hint = (
-        {INVARIANT: EQUIVARIANT, EQUIVARIANT: INVARIANT},
-        "Ask whether the output stays put or moves too.",
-    )
     found: list[Part] = []
     for name, f in zip(NAMES, p.maps, strict=False):
-        require(all(f.kernel) and 0 <= f.shift < p.length, "a weight is 0, or a shift is out of range")
-        require(
-            f.stride == 1 or (f.stride == 2 and f.shift and f.head == "max"), "stride 2 needs a shift and max"
-        )
-        # A hint about the obstacle itself would give the answer away before the solutions are out.
-        if blocked := obstacle(f):
-            hoped = INVARIANT if f.head in ("max", "first") else EQUIVARIANT
-            mistake = Mistake(blocked[0], hoped, "Try a signal with a single spike, at several places.")
-        else:
-            mistake = Mistake("swapped", swap[verdict(f)], hint)
+        require(all(f.kernel[::2]) and 0 <= f.shift < p.length, "an end tap is 0, or a shift is out of range")
+        require(f.stride == 1 or (f.stride, f.head) == (2, "max"), "a stride is 1, or 2 with max")
+        require(f.stride == 1 or f.shift, "a stride needs a shift")
+        mistake = Mistake("swapped", SWAPPED[hoped(f)], MOVES)
+        if overlooked := obstacle(f):  # a hint about the obstacle itself would give the answer away
+            mistake = Mistake(overlooked, hoped(f), "Try a signal with a single spike, at several places.")
         found.append(Choice(name, key=verdict(f), options=VERDICTS, mistakes=[mistake]))
-    swapped = Mistake("swapped", swap[TASKS[p.task]], hint)
+    swapped = Mistake("swapped", SWAPPED[TASKS[p.task]], MOVES)
     return [
         *found,
         Choice("task", key=TASKS[p.task], options=VERDICTS, mistakes=[swapped], measured=False),

@@ -6,6 +6,7 @@ from grader.bank import Array, Integer, Level, Mistake, Part, Rng, merged, requi
 from grader.bank.windows import PaddedWindow, pad
 
 CROPS = "In a transposed convolution, padding takes positions off both ends of the output."
+ADDED = "Where copies of the kernel overlap, they are added."
 
 
 @dataclass(frozen=True)
@@ -49,13 +50,9 @@ def parts(p: Params) -> list[Part]:
     rows = copies(p, p.w)
     whole, kept = added(rows), slice(p.padding, len(rows[0]) - p.padding)
     landed = [[value for value in column if value is not None] or [0] for column in zip(*rows, strict=True)]
+    last, overlap = [column[-1] for column in landed[kept]], any(len(column) > 1 for column in landed[kept])
     values = [
-        Mistake(
-            "overwritten",
-            [column[-1] for column in landed[kept]],
-            "Where copies of the kernel overlap, they are added.",
-            when=any(len(column) > 1 for column in landed[kept]),
-        ),
+        Mistake("overwritten", last, ADDED, when=overlap),
         Mistake("flipped-kernel", added(copies(p, p.w[::-1]))[kept], "Each copy is laid down as written."),
         Mistake("not-cropped", whole, CROPS, when=p.padding > 0),
         Mistake("padding-grows", pad(whole, p.padding), CROPS, when=p.padding > 0),

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product
 
 from grader.bank import Array, Choice, Level, Mistake, Part, Rng, require
 from grader.bank.claims import offer, true_claims
-from grader.bank.windows import Window, is_grid
-
-Grid = tuple[tuple[int, ...], ...]
+from grader.bank.windows import Grid, Window, is_grid
 
 # Whether each method has weights to learn.
 METHODS = {
@@ -22,6 +21,7 @@ METHODS = {
     (RECTIFIED := "Bilinear interpolation, then ReLU"): False,
     (BLURRED := "Duplication, then an average-pool with stride one"): False,
 }
+WHERE = "Look again at where outputs are read."
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,8 @@ def draw(rng: Rng, level: Level) -> Params:
     values = [step * value for value in rng.sample(range(-3, 6) if corners else range(-4, 9), 2 * columns)]
     windows = [[rng.sample(range(10), 4) for _ in range(columns)] for _ in range(2)]  # each has one maximum
     earlier = tuple(tuple(v for w in band for v in w[at : at + 2]) for band in windows for at in (0, 2))
-    x, row = (
-        (tuple(values[:columns]), tuple(values[columns:])),
-        rng.choice([0, 3] if level == "easy" else [1, 2]),
-    )
+    x = tuple(values[:columns]), tuple(values[columns:])
+    row = rng.choice([0, 3] if level == "easy" else [1, 2])
     learned = rng.integer(1, 2)
     return Params(x, earlier, row, corners, offer(rng, METHODS, learned, 4 - learned))
 
@@ -65,6 +63,7 @@ def scattered(p: Params, places: Iterable[tuple[int, int]]) -> list[list[int]]:
     return [[values.get((r, c), 0) for c in range(len(row))] for r, row in enumerate(p.earlier)]
 
 
+@lru_cache(maxsize=64)
 def positions(length: int, corners: bool) -> list[Fraction]:
     """Where, along an axis of the input, each output is read."""
     if corners:
@@ -73,8 +72,10 @@ def positions(length: int, corners: bool) -> list[Fraction]:
 
 
 def blend(values: Sequence[int | Fraction], at: Fraction) -> int | Fraction:
-    left, share = divmod(at, 1)
-    return values[left] + share * (values[left + 1] - values[left]) if share else values[left]
+    left, share = divmod(at.numerator, at.denominator)
+    if not share:
+        return values[left]
+    return Fraction((at.denominator - share) * values[left] + share * values[left + 1], at.denominator)
 
 
 def between_rows(p: Params, corners: bool) -> list[int | Fraction]:
@@ -95,9 +96,7 @@ def parts(p: Params) -> list[Part]:
     tiled = Mistake("tiled", [row * 2 for row in p.x * 2], "Repeat each value in place, not the whole map.")
     top_left = scattered(p, product(range(0, height, 2), range(0, width, 2)))
     forgotten = Mistake("positions-forgotten", top_left, "Each value goes where its window's maximum was.")
-    other = Mistake(
-        "other-alignment", bilinear(p, not p.align_corners), "Look again at where outputs are read."
-    )
+    other = Mistake("other-alignment", bilinear(p, not p.align_corners), WHERE)
     duplicated = [[p.x[r // 2][c // 2] for c in range(width)] for r in range(height)]
     return [
         Array("duplicated", key=duplicated, mistakes=[tiled]),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Literal, get_args
 
 from grader.bank import Code, Level, Part, Rng, require
@@ -11,6 +11,12 @@ from grader.bank.code_cases import LIBRARY_NORMALISATIONS, bug, cases, filled, t
 Axes = Literal["NC", "CN", "NCHW", "NHWC"]
 
 AXES = {"N": "examples", "C": "channels", "H": "height", "W": "width"}
+
+POSITIONS = "All the positions of a channel share its statistics, so average over height and width too."
+UNDER_ROOT = "Here the constant is added to the variance, under the square root."
+UNBIASED = "The running variance is updated with the unbiased estimate, unlike the batch's own."
+BIASED = "The batch's variance divides by the number of values. torch's `var` divides by one less."
+STORED = "At test time the stored statistics are used, so that no example affects another."
 
 
 @dataclass(frozen=True)
@@ -66,11 +72,11 @@ def arguments(p: Params, group: str, rng: Rng, size: int) -> list[object]:
     return [x, *vectors, running_var, not group.startswith("test"), *[[1, 0, 20][size]] * p.counted]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def parts(p: Params) -> list[Part]:
     require(p.epsilon > 0 and 0 < p.momentum < 1, "epsilon is positive, and momentum is between 0 and 1")
     axes = tuple(place for place, axis in enumerate(p.axes) if axis != "C")
-    count, correction = "n = x.numel() // len(gamma)", " * n / (n - 1)"
+    count, correction, eps = "n = x.numel() // len(gamma)", " * n / (n - 1)", float(p.epsilon)
     key = filled(
         KEY,
         counted=", batches_seen" * p.counted,
@@ -79,70 +85,27 @@ def parts(p: Params) -> list[Part]:
         count=count * p.unbiased,
         momentum=f"max({float(p.momentum)}, 1 / (batches_seen + 1))" if p.counted else float(p.momentum),
         correction=correction * p.unbiased,
-        epsilon=float(p.epsilon),
+        epsilon=eps,
     )
-    root = f"torch.sqrt(variance + {float(p.epsilon)})"
+    root, outside = f"torch.sqrt(variance + {eps})", f"(torch.sqrt(variance) + {eps})"
+    variance = "((x - mean.reshape(shape)) ** 2).mean(axes)"
+    stored, own = "variance = running_mean, running_var", "variance = x.mean(axes), x.var(axes, correction=0)"
     per_pixel = f"""    if training:
-        y = (x - x.mean(0)) / torch.sqrt(((x - x.mean(0)) ** 2).mean(0) + {float(p.epsilon)})
+        y = (x - x.mean(0)) / torch.sqrt(((x - x.mean(0)) ** 2).mean(0) + {eps})
         y = y * gamma.reshape(shape) + delta.reshape(shape)
     return y,"""
-    mistakes = [
-        bug(
-            "batch-axis-only",
-            key,
-            "    return y,",
-            per_pixel,
-            "All the positions of a channel share its statistics, so average over height and width too.",
-            when=len(p.axes) > 2,
-        ),
-        bug(
-            "epsilon-outside-root",
-            key,
-            root,
-            f"(torch.sqrt(variance) + {float(p.epsilon)})",
-            "Here the constant is added to the variance, under the square root.",
-        ),
-        bug(
-            "biased-running-variance",
-            key,
-            correction,
-            "",
-            "The running variance is updated with the unbiased estimate, unlike the batch's own.",
-            when=p.unbiased,
-        ),
-        bug(
-            "unbiased-variance",
-            key.replace(correction, ""),
-            "((x - mean.reshape(shape)) ** 2).mean(axes)",
-            "x.var(axes)",
-            "The batch's variance divides by the number of values. torch's `var` divides by one less.",
-        ),
-        bug(
-            "batch-statistics-at-test",
-            key,
-            "mean, variance = running_mean, running_var",
-            "mean, variance = x.mean(axes), x.var(axes, correction=0)",
-            "At test time the stored statistics are used, so that no example affects another.",
-        ),
+    bugs = [
+        bug("batch-axis-only", key, "    return y,", per_pixel, POSITIONS, when=len(p.axes) > 2),
+        bug("epsilon-outside-root", key, root, outside, UNDER_ROOT),
+        bug("biased-running-variance", key, correction, "", UNBIASED, when=p.unbiased),
+        bug("unbiased-variance", key.replace(correction, ""), variance, "x.var(axes)", BIASED),
+        bug("batch-statistics-at-test", key, stored, own, STORED),
     ]
-    names = ["training", "small variances", "test time", "test time with one example", "gradients"]
+    others = ["small variances", "test time", "test time with one example"]
     groups = [
-        cases(
-            name,
-            partial(arguments, p, name),
-            points=2 if name == "training" else 1,
-            gradients=[0, 1, 2] * (name == "gradients"),
-        )
-        for name in names
+        cases("training", partial(arguments, p, "training"), points=2),
+        *(cases(name, partial(arguments, p, name)) for name in others),
+        cases("gradients", partial(arguments, p, "gradients"), gradients=[0, 1, 2]),
     ]
-    return [
-        Code(
-            "norm",
-            key=key,
-            library="torch",
-            groups=groups,
-            mistakes=mistakes,
-            banned=LIBRARY_NORMALISATIONS,
-            points=4,
-        )
-    ]
+    ban = LIBRARY_NORMALISATIONS
+    return [Code("norm", key=key, library="torch", groups=groups, mistakes=bugs, banned=ban, points=4)]

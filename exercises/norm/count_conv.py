@@ -20,6 +20,8 @@ CHANGES = {
     (LAST := "Doubling the output channels of the last block"): True,
     (EXTRA := "Adding one more block at the end of the chain"): True,
 }
+SHARED = "All positions of a channel share its parameters."
+OUTPUT = "Batch norm acts on a convolution's output."
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,8 @@ def draw(rng: Rng, level: Level) -> Params:
     others = {text: holds for text, holds in CHANGES.items() if text != LARGER}
     true = rng.integer(1, 2)
     changes = (LARGER, *offer(rng, others, true, 3 - true))
-    batch = rng.choice([4, 5, 8, 10, 12, 16, 20])
-    return Params(
-        (rng.integer(1, 4), *size), batch, channels, window, rng.integer(1, 2) + (level == "hard"), changes
-    )
+    batch, image = rng.choice([4, 5, 8, 10, 12, 16, 20]), (rng.integer(1, 4), *size)
+    return Params(image, batch, channels, window, rng.integer(1, 2) + (level == "hard"), changes)
 
 
 def shapes(p: Params) -> list[tuple[int, int, int]]:
@@ -67,12 +67,8 @@ def parts(p: Params) -> list[Part]:
     require(p.batch * positions > 1, "batch norm cannot train on one value")
     learned = [
         *norm_count_mistakes(features, len(p.channels)),
-        Mistake(
-            "per-position", 2 * sum(map(prod, found[1:])), "All positions of a channel share its parameters."
-        ),
-        Mistake(
-            "input-channels", 2 * sum(s[0] for s in found[:-1]), "Batch norm acts on a convolution's output."
-        ),
+        Mistake("per-position", 2 * sum(map(prod, found[1:])), SHARED),
+        Mistake("input-channels", 2 * sum(shape[0] for shape in found[:-1]), OUTPUT),
     ]
     values = [
         Mistake("batch-only", p.batch, "A channel's mean also runs over all its positions."),

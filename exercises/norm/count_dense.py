@@ -21,11 +21,8 @@ class Params:
 
 
 def draw(rng: Rng, level: Level) -> Params:
-    inputs, outputs, sizes = (
-        rng.integer(1, 12),
-        rng.integer(1, 5),
-        [6, 8, 10, 12, 15, 16, 20, 24, 25, 30, 40, 50],
-    )
+    inputs, outputs = rng.integer(1, 12), rng.integer(1, 5)
+    sizes = [6, 8, 10, 12, 15, 16, 20, 24, 25, 30, 40, 50]
     if level == "easy":
         return Params(inputs, (rng.choice(sizes),) * rng.integer(2, 6), outputs, (), True, "norm")
     if level == "standard":
@@ -41,9 +38,7 @@ def layers(p: Params) -> list[tuple[int, int, bool]]:
 
 def parts(p: Params) -> list[Part]:
     require(min(p.inputs, *p.widths, p.outputs) > 0, "a layer has no units")
-    require(
-        all(0 < number <= len(p.widths) for number in p.plain), "`plain` names a layer that is not hidden"
-    )
+    require(all(0 < at <= len(p.widths) for at in p.plain), "`plain` names a layer that is not hidden")
     normalised = [width for _, width, has_norm in layers(p) if has_norm]
     require(normalised, "no layer has batch norm")
     units = sum(normalised)

@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 from grader.bank import Follow, Integer, Level, Mistake, Part, Rng, require
 from grader.bank.batch_norm import norm_count_mistakes, norm_total_mistakes
 
+SHARED = "In a feature map, all positions of a channel share one scale and offset."
+FLATTENED = "After flattening there are no channels: every entry is a feature of its own."
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -38,14 +41,8 @@ def draw(rng: Rng, level: Level) -> Params:
         layers = [Layer("conv", narrow, kernel), norm, Layer("conv", wide, rng.choice([1, 3, 5])), norm]
     elif level == "standard":
         first, second = rng.shuffled([True, False])
-        layers = [
-            Layer("conv", narrow, kernel, first),
-            norm,
-            pool,
-            flatten,
-            Layer("dense", wide, bias=second),
-        ]
-        layers += [norm, head]
+        layers = [Layer("conv", narrow, kernel, first), norm, pool, flatten]
+        layers += [Layer("dense", wide, bias=second), norm, head]
     else:
         channels = wide
         layers = [norm, Layer("conv", narrow, 1, False), norm, Layer("conv", narrow, kernel, False), norm]
@@ -75,8 +72,7 @@ def steps(p: Params) -> list[Step]:
 def parts(p: Params) -> list[Part]:
     found = steps(p)
     normalised = [step.shape for step in found if step.layer.kind == "norm"]
-    features = sum(shape[0] for shape in normalised)
-    positions = sum(map(prod, normalised))
+    features, positions = sum(shape[0] for shape in normalised), sum(map(prod, normalised))
     others = sum(step.weights + step.biases * step.layer.bias for step in found)
     absent = sum(step.biases for step in found if not step.layer.bias)
     lost = sum(
@@ -86,32 +82,16 @@ def parts(p: Params) -> list[Part]:
     )
     norm = [
         *norm_count_mistakes(features, len(normalised)),
-        Mistake(
-            "per-position",
-            2 * positions,
-            "In a feature map, all positions of a channel share one scale and offset.",
-            when=positions != features,
-        ),
-        Mistake(
-            "flatten-ignored",
-            2 * (features - lost),
-            "After flattening there are no channels: every entry is a feature of its own.",
-            when=lost > 0,
-        ),
+        Mistake("per-position", 2 * positions, SHARED, when=positions != features),
+        Mistake("flatten-ignored", 2 * (features - lost), FLATTENED, when=lost > 0),
     ]
-    learned = norm_total_mistakes(features, others, absent)
+    learned, whole = norm_total_mistakes(features, others, absent), Follow(f"norm + {others}")
     stored = [
         Mistake("means-only", features, "Standardising needs a variance as well as a mean."),
         Mistake("all-of-norm", 4 * features, "Scales and offsets are learned, so they do not count here."),
     ]
     return [
         Integer("norm", key=2 * features, mistakes=norm),
-        Integer(
-            "learned",
-            key=others + 2 * features,
-            points=2,
-            mistakes=learned,
-            follows=Follow(f"norm + {others}"),
-        ),
+        Integer("learned", key=others + 2 * features, points=2, mistakes=learned, follows=whole),
         Integer("stored", key=2 * features, mistakes=stored),
     ]

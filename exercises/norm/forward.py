@@ -8,9 +8,7 @@ from typing import Literal
 from grader.bank import EVALUATED, Array, Choice, Follow, Level, Mistake, Number, Part, Rng, merged, require
 from grader.bank.batch_norm import moments, tidy_batch
 from grader.bank.claims import offer, true_claim
-from grader.bank.windows import is_grid
-
-Grid = tuple[tuple[int, ...], ...]
+from grader.bank.windows import Grid, is_grid
 
 PURPOSES = {
     "It avoids dividing by zero when all the values being standardised are equal.": True,
@@ -21,6 +19,9 @@ PURPOSES = {
     "It sets how quickly the running statistics forget the earlier batches.": False,
     "It keeps the standardised values positive, so that ReLU does not clip them.": False,
 }
+AXIS = "Batch norm gathers one unit or channel over the whole batch."
+BIASED = "Divide the sum of squares by the number of values itself."
+EPS = r"Here $\epsilon$ is too large to ignore."
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,8 @@ def draw(rng: Rng, level: Level) -> Params:
         batch = tuple(tuple(column[start : start + 3] for column in columns) for start in (0, 3))
     scale, offset = Fraction(rng.choice([-3, -2, 2, 3, 4, 5, 10])), rng.integer(-4, 4, nonzero=True)
     eps = divisor**2 - sd**2 if under else divisor - sd
-    return Params(
-        batch, feature, scale, offset, eps, "under-root" if under else "after-root", offer(rng, PURPOSES)
-    )
+    rule: Literal["under-root", "after-root"] = "under-root" if under else "after-root"
+    return Params(batch, feature, scale, offset, eps, rule, offer(rng, PURPOSES))
 
 
 def examples(p: Params) -> list[list[tuple[int, ...]]]:
@@ -69,48 +69,38 @@ def divisor(p: Params, variance: Fraction) -> float:
 
 def parts(p: Params) -> list[Part]:
     batch = examples(p)
-    require(
-        is_grid(batch) and is_grid([cell for example in batch for cell in example]), "the batch is ragged"
-    )
+    require(is_grid(batch) and is_grid([cell for row in batch for cell in row]), "the batch is ragged")
     require(0 < p.feature <= len(batch[0]) and p.eps >= 0, "there is no such feature, or eps is negative")
     h, first = values(p), [value for cell in batch[0] for value in cell]
     (mean, variance), count = moments(h), len(h)
     require(variance > 0, "the values are all equal")
-    unbiased, mixed = variance * count / (count - 1), len(batch[0]) > 1
+    unbiased, scale = variance * count / (count - 1), float(p.scale)
+    deviations = [value - float(mean) for value in h]
 
-    def standardised(by: float | Fraction) -> list[float]:
-        return [(value - float(mean)) / float(by) for value in h]
+    def standardised(by: float) -> list[float]:
+        return [deviation / by for deviation in deviations]
 
-    z, axis = (
-        standardised(divisor(p, variance)),
-        "Batch norm gathers one unit or channel over the whole batch.",
-    )
+    z = standardised(divisor(p, variance))
     means = [
-        Mistake("wrong-axis", moments(first)[0], axis, when=mixed),
-        Mistake("one-example", moments(batch[0][p.feature - 1])[0], axis, when=count > len(batch)),
+        Mistake("wrong-axis", moments(first)[0], AXIS, when=len(batch[0]) > 1),
+        Mistake("one-example", moments(batch[0][p.feature - 1])[0], AXIS, when=count > len(batch)),
     ]
     sds = [
-        Mistake("unbiased", sqrt(unbiased), "Divide the sum of squares by the number of values itself."),
+        Mistake("unbiased", sqrt(unbiased), BIASED),
         Mistake("no-root", variance, "That is the variance. Take its square root."),
     ]
     zs = [
-        Mistake("unbiased", standardised(divisor(p, unbiased)), sds[0].hint),
-        Mistake("no-root", standardised(variance + p.eps), "The divisor has a square root in it."),
-        Mistake(
-            "no-eps", standardised(sqrt(variance)), r"Here $\epsilon$ is too large to ignore.", p.eps > 0
-        ),
+        Mistake("unbiased", standardised(divisor(p, unbiased)), BIASED),
+        Mistake("no-root", standardised(float(variance + p.eps)), "The divisor has a square root in it."),
+        Mistake("no-eps", standardised(sqrt(variance)), EPS, when=p.eps > 0),
     ]
     finals = [
-        Mistake(
-            "offset-first", [p.scale * (v + p.offset) for v in z], "Scale first, and then add the offset."
-        ),
-        Mistake(
-            "swapped", [p.offset * v + p.scale for v in z], r"The scale is $\gamma$.", p.offset != p.scale
-        ),
+        Mistake("offset-first", [scale * (v + p.offset) for v in z], "Scale first, and then add the offset."),
+        Mistake("swapped", [p.offset * v + scale for v in z], r"The scale is $\gamma$.", p.offset != scale),
     ]
     below = f"sqrt(sd^2 + {p.eps})" if p.eps_rule == "under-root" else f"(sd + {p.eps})"
     from_moments = Follow([f"({value} - mean)/{below}" for value in h])
-    final, from_z = [p.scale * v + p.offset for v in z], Follow(f"({p.scale}) * standardised + ({p.offset})")
+    final, from_z = [scale * v + p.offset for v in z], Follow(f"({p.scale}) * standardised + ({p.offset})")
     return [
         Number("mean", key=mean, decimals=2, mistakes=merged(means)),
         Number("sd", key=sqrt(variance), decimals=2, mistakes=sds),

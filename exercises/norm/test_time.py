@@ -8,7 +8,7 @@ from typing import Literal
 from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, merged, require
 from grader.bank.batch_norm import moments, tidy_batch
 from grader.bank.claims import offer, true_claims
-from grader.bank.windows import is_grid
+from grader.bank.windows import Grid, is_grid
 
 Source = Literal["whole-set", "running"]
 
@@ -22,13 +22,15 @@ CHANGES = {
     (LARGER := "Adding one to the test example's own value"): False,
     (SHUFFLED := "Reversing the values within each training batch"): False,
 }
+BETWEEN = "The spread between the batch means counts too."
+FROZEN = "At test time the layer does not use the batch's own statistics."
 
 
 @dataclass(frozen=True)
 class Params:
     """`momentum` is the share of each new batch in the running statistics."""
 
-    batches: tuple[tuple[int, ...], ...]
+    batches: Grid
     source: Source
     momentum: Fraction
     scale: int
@@ -48,9 +50,8 @@ def draw(rng: Rng, level: Level) -> Params:
         batches = tuple((m + a, m + b, m - a - b) for m, a, b in steps)
     scale, offset = rng.choice([-3, -2, 2, 3, 4, 5]), rng.integer(-5, 5, nonzero=True)
     value, changes = mean + rng.integer(-8, 8, nonzero=True), offer(rng, CHANGES, true, 4 - true)
-    p = Params(
-        batches, "running" if level == "hard" else "whole-set", momentum, scale, offset, value, changes
-    )
+    source: Source = "running" if level == "hard" else "whole-set"
+    p = Params(batches, source, momentum, scale, offset, value, changes)
     mean_used, variance = frozen(p)
     by_hand = p.scale * (p.value - mean_used) / round(sqrt(variance), 3) + p.offset
     require(abs(round(by_hand, 2) - output(p, mean_used, variance)) < 0.0045)  # no mark turns on rounding
@@ -61,11 +62,10 @@ def running(p: Params, unbiased: bool = True) -> list[tuple[Fraction, Fraction]]
     """The running mean and variance at the start, and after each batch."""
     found = [(Fraction(0), Fraction(1))]
     for batch in p.batches:
-        (old_mean, old_variance), (mean, variance) = found[-1], moments(batch)
-        variance *= Fraction(len(batch), len(batch) - unbiased)
-        found.append(
-            (old_mean + p.momentum * (mean - old_mean), old_variance + p.momentum * (variance - old_variance))
-        )
+        mean, variance = moments(batch)
+        new = mean, variance * Fraction(len(batch), len(batch) - unbiased)
+        mean, variance = (old + p.momentum * (own - old) for old, own in zip(found[-1], new, strict=True))
+        found.append((mean, variance))
     return found
 
 
@@ -86,27 +86,17 @@ def parts(p: Params) -> list[Part]:
     averaged = Fraction(sum(v for _, v in each), len(each))
     means = [Mistake("last-batch", each[-1][0], "Every training batch counts, not just the last.", several)]
     variances = [
-        Mistake(
-            "variances-averaged",
-            averaged,
-            "The spread between the batch means counts too.",
-            whole and several,
-        ),
-        Mistake("unbiased", variance * count / (count - 1), "Divide by the number of values itself.", whole),
-        Mistake("biased", running(p, False)[-1][1], "The update uses the unbiased variance.", not whole),
+        Mistake("variances-averaged", averaged, BETWEEN, when=several),
+        Mistake("unbiased", variance * count / (count - 1), "Divide by the number of values itself."),
     ]
+    if not whole:
+        variances = [Mistake("biased", running(p, False)[-1][1], "The update uses the unbiased variance.")]
     outputs = [
-        Mistake(
-            "test-batch-used", p.offset, "At test time the layer does not use the batch's own statistics."
-        ),
+        Mistake("test-batch-used", p.offset, FROZEN),
         Mistake("no-root", output(p, mean, variance**2), "Divide by the square root of the variance."),
-        Mistake(
-            "variances-averaged",
-            output(p, mean, averaged or variance),
-            variances[0].hint,
-            when=whole and several and averaged > 0,
-        ),
     ]
+    if whole and several and averaged > 0:
+        outputs.append(Mistake("variances-averaged", output(p, mean, averaged), BETWEEN))
     follows = Follow(f"({p.scale}) * ({p.value} - mean)/sqrt(variance) + ({p.offset})")
     key = output(p, mean, variance)
     return [

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Literal
 
 from grader.bank import Code, Level, Part, Rng, Tensor, require
@@ -53,6 +53,10 @@ def residual_block(x, noise, gamma, delta):
     y = {combine}
     return y{turn_back}
 '''
+SKIP = "The block's input is added to its branch. That is the skip connection."
+NO_RELU = "No activation follows the addition: with one, the block could never output a negative value."
+ROOT = "He's rule gives a variance. Noise is scaled by a standard deviation."
+FAN_IN = "The fan-in counts every weight that feeds one output, so all the kernel's taps too."
 COMBINED = {"nothing": "x + h", "sum": "(x + h) / 2**0.5", "branch": "x + h / 2**0.5"}
 # Examples, channels, height, width and kernel size, for the shown case and then the hidden ones.
 SIZES = {
@@ -78,7 +82,7 @@ def arguments(p: Params, group: str, rng: Rng, size: int) -> list[object]:
     return [Tensor(x), noise, tensor(rng, *stack, channels, low=-2, high=2, step=0.5), delta]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def parts(p: Params) -> list[Part]:
     require(p.epsilon > 0 and p.layers > 0, "epsilon and layers must be positive")
     combine = COMBINED[p.scaled]
@@ -95,34 +99,10 @@ def parts(p: Params) -> list[Part]:
         turn_back=".permute(0, 2, 3, 1)" * p.channels_last,
     )
     mistakes = [
-        bug(
-            "no-skip",
-            key,
-            "x + h",
-            "h",
-            "The block's input is added to its branch. That is the skip connection.",
-        ),
-        bug(
-            "final-relu",
-            key,
-            f"y = {combine}",
-            f"y = torch.relu({combine})",
-            "No activation follows the addition: with one, the block could never output a negative value.",
-        ),
-        bug(
-            "variance-as-scale",
-            key,
-            "k * k)) ** 0.5",
-            "k * k))",
-            "He's rule gives a variance. Noise is scaled by a standard deviation.",
-        ),
-        bug(
-            "kernel-forgotten",
-            key,
-            "(channels * k * k)",
-            "channels",
-            "The fan-in counts every weight that feeds one output, so all the kernel's taps too.",
-        ),
+        bug("no-skip", key, "x + h", "h", SKIP),
+        bug("final-relu", key, f"y = {combine}", f"y = torch.relu({combine})", NO_RELU),
+        bug("variance-as-scale", key, "k * k)) ** 0.5", "k * k))", ROOT),
+        bug("kernel-forgotten", key, "(channels * k * k)", "channels", FAN_IN),
     ]
     groups = [
         cases(name, partial(arguments, p, name), gradients=[0, 1] * (name == "gradients")) for name in SIZES

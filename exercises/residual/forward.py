@@ -24,6 +24,9 @@ CLAIMS = {
     "Skips ensure that the activations cannot grow from block to block.": False,
     "Skips work by keeping the gradient out of the branches altogether.": False,
 }
+SKIP = "A block adds its own input to the output of its branch."
+FED = "Each branch reads the output of the block before it, not the network's input."
+MATCH = "The sum needs the same number of channels, the same height and the same width on both sides."
 
 
 class Conv(NamedTuple):
@@ -77,14 +80,8 @@ def draw(rng: Rng, level: Level) -> Params:
     branches = draw_branches(rng, channels, 1 if level == "easy" else 2)
     if level == "hard":
         curves = (*curves, "linear")
-    return Params(
-        x,
-        tuple(blocks),
-        curves,
-        (channels, rng.choice([16, 28])),
-        branches,
-        offer(rng, CLAIMS, true, 4 - true),
-    )
+    shape = (channels, rng.choice([16, 28]))
+    return Params(x, tuple(blocks), curves, shape, branches, offer(rng, CLAIMS, true, 4 - true))
 
 
 def states(p: Params, skip: int = 1) -> list[Fraction | int]:
@@ -94,8 +91,12 @@ def states(p: Params, skip: int = 1) -> list[Fraction | int]:
     return values
 
 
-def slopes(p: Params, at: list[Fraction | int]) -> list[Fraction | int]:
-    return [u.weight * u.slope * (u.before_relu(h) > 0) for u, h in zip(p.blocks, at, strict=False)]
+def inside_relus(p: Params) -> list[Fraction | int]:
+    return [u.intercept + u.slope * h for u, h in zip(p.blocks, states(p), strict=False)]
+
+
+def slopes(p: Params) -> list[Fraction | int]:
+    return [u.weight * u.slope * (z > 0) for u, z in zip(p.blocks, inside_relus(p), strict=True)]
 
 
 def output_shape(p: Params, branch: Branch) -> tuple[int, int]:
@@ -103,10 +104,6 @@ def output_shape(p: Params, branch: Branch) -> tuple[int, int]:
     for layer in branch.layers:
         channels, side = layer.channels, (side + 2 * layer.padding - layer.kernel) // layer.stride + 1
     return channels, side
-
-
-SKIP = "A block adds its own input to the output of its branch."
-FED = "Each branch reads the output of the block before it, not the network's input."
 
 
 @cache
@@ -124,14 +121,9 @@ def unrolled(curves: tuple[Curve, ...]) -> Part:
 
 def parts(p: Params) -> list[Part]:
     require(p.blocks and len(p.curves) in (2, 3), "there is at least one block, and two or three curves")
-    h = states(p)
-    require(
-        all(u.before_relu(v) for u, v in zip(p.blocks, h, strict=False)), "a ReLU at zero has no derivative"
-    )
     layers = [layer for branch in p.branches for layer in branch.layers]
-    require(
-        all(min(layer[:3]) > 0 <= layer.padding for layer in layers), "a convolution's sizes are positive"
-    )
+    require(all(inside_relus(p)), "a ReLU at zero has no derivative")
+    require(all(min(each[:3]) > 0 <= each.padding for each in layers), "a convolution's sizes are positive")
     shapes = {str(branch): output_shape(p, branch) for branch in p.branches}
     legal = [text for text, shape in shapes.items() if shape == p.shape]
     require(len(legal) == 1 < len(shapes), "exactly one of the branches must keep the shape")
@@ -140,7 +132,7 @@ def parts(p: Params) -> list[Part]:
         Mistake("no-skip", states(p, skip=0)[-1], SKIP),
         Mistake("all-fed-x", p.x + sum(block.term(p.x) for block in p.blocks), FED),
     ]
-    own = slopes(p, h)
+    own = slopes(p)
     slope_mistakes = [
         Mistake("no-skip", prod(own), "The skip has a slope too, which adds to that of the branch."),
         Mistake("slopes-added", 1 + sum(own), "By the chain rule, the slopes of successive blocks multiply."),
@@ -150,16 +142,11 @@ def parts(p: Params) -> list[Part]:
         for text, shape in shapes.items()
         if shape != p.shape
     }
-    match = "The sum needs the same number of channels, the same height and the same width on both sides."
+    illegal = [Mistake(name, text, MATCH) for name, text in misfits.items()]
     return [
-        Number("output", key=h[-1], form=EVALUATED, mistakes=merged(output_mistakes)),
+        Number("output", key=states(p)[-1], form=EVALUATED, mistakes=merged(output_mistakes)),
         Number("derivative", key=prod(1 + slope for slope in own), mistakes=merged(slope_mistakes)),
         unrolled(p.curves),
-        Choice(
-            "legal",
-            key=legal[0],
-            options=[*shapes],
-            mistakes=[Mistake(*pair, match) for pair in misfits.items()],
-        ),
+        Choice("legal", key=legal[0], options=[*shapes], mistakes=illegal),
         Choice("why", key=true_claims(p.claims, CLAIMS), options=p.claims, select="several", measured=False),
     ]

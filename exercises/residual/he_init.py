@@ -6,6 +6,9 @@ from math import prod, sqrt
 
 from grader.bank import Follow, Level, Mistake, Number, Part, Rng, merged, require
 
+HALVES = "ReLU zeroes half of a symmetric signal, which halves its mean square."
+WINDOW = "A unit reads a whole window of each channel."
+
 
 @dataclass(frozen=True)
 class Params:
@@ -45,42 +48,23 @@ def parts(p: Params) -> list[Part]:
     fan_in, factor = p.inputs * taps, weight_variance(p) * p.width / 2
     require(fan_in <= 10_000 and len(p.kernel) <= 3, "a kernel has at most 3 axes, and a unit 10,000 inputs")
     require(1 <= p.layers <= 10 and 1 <= p.width <= 1024, "at most 10 layers of 1,024 units can be checked")
-    halves = "ReLU zeroes half of a symmetric signal, which halves its mean square."
-    variance_mistakes = [
-        Mistake("no-two", Fraction(1, fan_in), f"{halves} The weights must make up for that."),
-        Mistake("sd-for-variance", sqrt(2 / fan_in), "That is the standard deviation."),
-        Mistake(
-            "kernel-forgotten",
-            Fraction(2, p.inputs),
-            "A unit reads a whole window of each channel.",
-            taps > 1,
-        ),
+    variance, deep = Fraction(2, fan_in), p.layers > 1
+    variances = [
+        Mistake("no-two", Fraction(1, fan_in), f"{HALVES} The weights must make up for that."),
+        Mistake("sd-for-variance", sqrt(variance), "That is the standard deviation."),
+        Mistake("kernel-forgotten", Fraction(2, p.inputs), WINDOW, when=taps > 1),
         Mistake("fan-out", Fraction(2, p.outputs * taps), "Count the values that one unit adds up."),
     ]
-    no_root = Mistake("variance-for-sd", Fraction(2, fan_in), "Take the square root of the variance.")
-    gain_mistakes = [
-        Mistake("relu-forgotten", (2 * factor) ** p.layers, halves),
-        Mistake("one-layer", factor, "Every layer applies this factor again.", when=p.layers > 1),
-        Mistake(
-            "additive", factor * p.layers, "The factors of successive layers multiply.", when=p.layers > 1
-        ),
+    no_root = Mistake("variance-for-sd", variance, "Take the square root of the variance.")
+    gains = [
+        Mistake("relu-forgotten", (2 * factor) ** p.layers, HALVES),
+        Mistake("one-layer", factor, "Every layer applies this factor again.", when=deep),
+        Mistake("additive", factor * p.layers, "The factors of successive layers multiply.", when=deep),
     ]
     return [
-        Number(
-            "variance",
-            key=Fraction(2, fan_in),
-            decimals=5,
-            statistical=0.03,
-            mistakes=merged(variance_mistakes),
-        ),
-        Number(
-            "sd",
-            key=sqrt(2 / fan_in),
-            decimals=3,
-            statistical=0.02,
-            mistakes=[no_root],
-            follows=Follow("sqrt(variance)"),
-        ),
+        Number("variance", key=variance, decimals=5, mistakes=merged(variances)),
+        Number("sd", key=sqrt(variance), decimals=3, mistakes=[no_root], follows=Follow("sqrt(variance)")),
         Number("bias", key=0, points=0.5, measured=False),
-        Number("gain", key=factor**p.layers, points=2, statistical=0.2, mistakes=merged(gain_mistakes)),
+        # A gain can be tiny or vast, so the rounding error allowed to torch is a relative one.
+        Number("gain", key=factor**p.layers, points=2, statistical=1e-11, mistakes=merged(gains)),
     ]

@@ -5,7 +5,11 @@ from math import comb
 
 from grader.bank import Follow, Integer, Level, Mistake, Part, Rng, merged, require
 
-MOST_BLOCKS = 24
+FREE = "The choice at each block is free, so the counts multiply."
+FURTHER = "A second branch is a further way through its block."
+APART = "The branches on a path need not be neighbours."
+EITHER = "Either branch of a block may be the one taken."
+REQUIRED = "The required branch is part of the length."
 
 
 @dataclass(frozen=True)
@@ -23,9 +27,8 @@ def draw(rng: Rng, level: Level) -> Params:
     doubled = rng.integer(2, 3) if level == "hard" else 0
     through, *others = rng.sample(range(1, blocks - doubled + 1), 1 if level == "easy" else rng.integer(2, 3))
     other_length = rng.integer(2, min(6, blocks - len(others) - 1)) if others else 1
-    return Params(
-        blocks, doubled, rng.integer(2, min(6, blocks - 1)), through, tuple(sorted(others)), other_length
-    )
+    length = rng.integer(2, min(6, blocks - 1))
+    return Params(blocks, doubled, length, through, tuple(sorted(others)), other_length)
 
 
 def by_doubled(single: int, doubled: int, length: int) -> list[int]:
@@ -34,46 +37,20 @@ def by_doubled(single: int, doubled: int, length: int) -> list[int]:
 
 
 def parts(p: Params) -> list[Part]:
-    single, named = p.blocks - p.doubled, [p.through, *p.avoided]
-    require(
-        2 <= p.blocks <= MOST_BLOCKS and 0 <= p.doubled < p.blocks,
-        f"there are from 2 to {MOST_BLOCKS} blocks",
-    )
-    require(
-        len(set(named) & set(range(1, single + 1))) == len(named), "named blocks differ, and have one branch"
-    )
-    require(
-        0 <= p.length <= p.blocks and 1 <= p.other_length <= p.blocks - len(p.avoided), "no path is that long"
-    )
+    single, named, free = p.blocks - p.doubled, [p.through, *p.avoided], p.blocks - len(p.avoided)
+    require(2 <= p.blocks <= 24 and 0 <= p.doubled < p.blocks, "there are from 2 to 24 blocks")
+    require(len({*named} & {*range(1, single + 1)}) == len(named), "named blocks differ, and have one branch")
+    require(0 <= p.length <= p.blocks and 1 <= p.other_length <= free, "no path is that long")
     paths, of_length = 2**single * 3**p.doubled, sum(by_doubled(single, p.doubled, p.length))
     path_mistakes = [
-        Mistake(
-            "additive",
-            2 * single + 3 * p.doubled,
-            "The choice at each block is free, so the counts multiply.",
-        ),
+        Mistake("additive", 2 * single + 3 * p.doubled, FREE),
         Mistake("identity-lost", paths - 1, "The path that takes every skip counts too."),
         Mistake("counts-lengths", p.blocks + 1, "Different paths can have the same length."),
-        Mistake(
-            "one-branch",
-            2**p.blocks,
-            "A second branch is a further way through its block.",
-            when=p.doubled > 0,
-        ),
+        Mistake("one-branch", 2**p.blocks, FURTHER, when=p.doubled > 0),
     ]
     length_mistakes = [
-        Mistake(
-            "consecutive",
-            p.blocks - p.length + 1,
-            "The branches on a path need not be neighbours.",
-            p.length > 1,
-        ),
-        Mistake(
-            "one-branch",
-            comb(p.blocks, p.length),
-            "Either branch of a block may be the one taken.",
-            p.doubled > 0,
-        ),
+        Mistake("consecutive", p.blocks - p.length + 1, APART, when=p.length > 1),
+        Mistake("one-branch", comb(p.blocks, p.length), EITHER, when=p.doubled > 0),
     ]
     later = 2 ** (single - p.through) * 3**p.doubled
     early = Mistake("later-only", later, "The blocks before it offer choices too.", when=p.through > 1)
@@ -85,8 +62,6 @@ def parts(p: Params) -> list[Part]:
     if p.avoided:
         left = single - len(named)
         key, too_long = (sum(by_doubled(left, p.doubled, p.other_length - taken)) for taken in (1, 0))
-        slip = Mistake(
-            "branch-uncounted", too_long, "The required branch is part of the length.", too_long != key
-        )
+        slip = Mistake("branch-uncounted", too_long, REQUIRED, when=too_long != key)
         found.append(Integer("restricted", key=key, mistakes=[slip]))
     return found

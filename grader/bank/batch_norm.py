@@ -20,17 +20,15 @@ def norm_count_mistakes(features: int, layers: int) -> list[Mistake]:
     ]
 
 
-def norm_total_mistakes(features: int, others: int, absent_biases: int) -> list[Mistake]:
-    """The usual miscounts of a whole network, whose other layers learn `others` parameters."""
+def norm_total_mistakes(features: int, others: int, absent: int) -> list[Mistake]:
+    """The usual miscounts of a whole network, whose other layers learn `others` parameters.
+
+    `absent` is the number of biases that they are built without.
+    """
     return [
         Mistake("statistics-learned", others + 4 * features, "Running statistics are stored, not learned."),
         Mistake("norm-left-out", others, "The scales and offsets of batch norm are learned too."),
-        Mistake(
-            "absent-bias",
-            others + 2 * features + absent_biases,
-            "Some layers here have no bias.",
-            when=absent_biases > 0,
-        ),
+        Mistake("absent-bias", others + 2 * features + absent, "Some layers here have no bias.", absent > 0),
     ]
 
 

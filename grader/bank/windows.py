@@ -8,6 +8,13 @@ from typing import Literal, TypeVar
 from grader.bank.drawing import require
 
 T = TypeVar("T")
+Grid = tuple[tuple[int, ...], ...]
+
+# Hints that several exercises give.
+GAPS_COUNT = "A dilated kernel spans its gaps as well as its taps."
+STRIDES_SPREAD = "After a stride, neighbouring units lie further apart, so each later tap reaches further."
+RELU_CLIPS = "ReLU replaces each negative value with zero."
+BIAS_ONCE = "The bias is added once to each output."
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ from grader.engine.devices import Device, choose_device, record_devices
 from grader.engine.errors import EngineError
 from grader.engine.fields.measuring import LayerField, UnitField, layer_fields, receptive_field, unit_field
 from grader.engine.formulas import of_symbols
+from grader.engine.initialisation import balanced_weights, he_deviation
 from grader.engine.losses import Likelihood, negative_log_likelihood, quadratic_cost
 from grader.engine.normalisation import BatchNorm, Normalised, batch_norm
+from grader.engine.pieces import pieces_between
 from grader.engine.plain_networks import Curve, curves, dense_layers, general_position, most_regions
 from grader.engine.regions import (
     NetArrays,
@@ -21,7 +23,7 @@ from grader.engine.regions import (
     count_regions,
     find_regions,
 )
-from grader.engine.single_layers import describe_layer
+from grader.engine.single_layers import describe_layer, layer_sizes
 from grader.engine.windows import Field, Window, stack_fields
 
 __all__ = [
@@ -41,6 +43,7 @@ __all__ = [
     "UnitField",
     "Window",
     "activation_patterns",
+    "balanced_weights",
     "batch_norm",
     "batched",
     "batched_gradients",
@@ -56,10 +59,13 @@ __all__ = [
     "describe_layer",
     "find_regions",
     "general_position",
+    "he_deviation",
     "layer_fields",
+    "layer_sizes",
     "most_regions",
     "negative_log_likelihood",
     "of_symbols",
+    "pieces_between",
     "quadratic_cost",
     "receptive_field",
     "record_devices",

@@ -1,14 +1,14 @@
 """Second routes for formulas, written as torch functions of their symbols."""
 
 from collections.abc import Callable, Hashable, Mapping
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
 
-@cache
+@lru_cache(maxsize=1024)
 def of_symbols(
     function: Callable[..., Tensor], device: torch.device, *settings: Hashable
 ) -> Callable[[Mapping[str, Any]], float]:

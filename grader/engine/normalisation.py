@@ -1,19 +1,21 @@
 """Batched keys for batch norm."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 from grader.engine.borrowing import own_settings
-from grader.engine.convolution_arrays import dot_rows
 from grader.engine.devices import Device, choose_device, chunks
 from grader.engine.errors import EngineError
-from grader.engine.scaling import Array, Exact, bucket, leading_shape, scale_down, scale_up, stack_exact
+from grader.engine.scaling import Exact, bucket, leading_shape, simplified, stack_exact, stack_floats
 
 SECONDS_PER_VALUE = 1e-8
 
@@ -33,103 +35,73 @@ class BatchNorm:
     variance: Any = None
 
 
-class Moments(NamedTuple):
-    """Numerators [variant, channel]: the means are over `scales`, and the variances over their squares."""
-
-    means: Array
-    variances: Array
-    scales: Array
-
-
-@dataclass(frozen=True, eq=False)
-class Normalised:
+class Normalised(NamedTuple):
     """The layer's output in float64, and the batch's own statistics in each channel, exactly."""
 
     output: list[Any]
-    # Fractions take longer to make than all the rest, so they wait until they are asked for.
-    _moments: Moments = field(repr=False)
-    _variant: int = field(repr=False)
+    job: BatchNorm
 
     @property
     def mean(self) -> list[Exact]:
-        return self._exact(self._moments.means, 1)
+        return self._of_each_channel(statistics.mean)
 
     @property
     def variance(self) -> list[Exact]:
         """The biased one."""
-        return self._exact(self._moments.variances, 2)
+        return self._of_each_channel(statistics.pvariance)
 
-    def _exact(self, integers: Array, power: int) -> list[Exact]:
-        own = [self._variant]
-        return list(scale_down(integers[own], self._moments.scales[own] ** power)[0])
+    def _of_each_channel(self, statistic: Callable[[list[Fraction]], Fraction]) -> list[Exact]:
+        # Fractions take longer than all the rest, so they wait until they are asked for.
+        channels = stack_exact(self.job.values, "A batch").swapaxes(0, 1)
+        found = [statistic(list(map(Fraction, channel.ravel().tolist()))) for channel in channels]
+        return list(simplified(np.array(found)))
 
 
 def batch_norm(jobs: Sequence[BatchNorm], *, device: Device = "auto") -> list[Normalised]:
     """Normalise each batch as torch does, dividing by sqrt(variance + eps). Here eps may be 0."""
-    buckets = bucket(leading_shape(job.values) for job in jobs)
-    numbers = sum(math.prod(shape) * len(indices) for shape, indices in buckets.items())
+    buckets = bucket((leading_shape(job.values), job.mean is None, job.variance is None) for job in jobs)
+    numbers = sum(math.prod(shape) * len(indices) for (shape, *_), indices in buckets.items())
     target = choose_device(device, numbers * SECONDS_PER_VALUE)
-    results: dict[int, Normalised] = {}
+    outputs: dict[int, list[Any]] = {}
     with own_settings(target):
-        for shape, indices in buckets.items():
+        for (shape, no_mean, no_variance), indices in buckets.items():
             if len(shape) < 2 or 0 in shape:
                 raise EngineError(f"Batch norm needs values of shape [B, C] or [B, C, ...], not {shape}.")
+            if no_mean != no_variance:
+                raise EngineError("Batch norm needs both a mean and a variance, or neither.")
             for part in chunks(len(indices), 32 * math.prod(shape), target):
                 chunk = indices[part]
-                results.update(zip(chunk, _normalise([jobs[index] for index in chunk], target), strict=True))
-    return [results[index] for index in range(len(jobs))]
+                outputs.update(zip(chunk, _normalise([jobs[index] for index in chunk], target), strict=True))
+    return [Normalised(outputs[index], job) for index, job in enumerate(jobs)]
 
 
-def _normalise(jobs: list[BatchNorm], device: torch.device) -> list[Normalised]:
-    values = stack_exact([job.values for job in jobs], "A batch")
-    moments = _moments(values, device)
-    column = moments.scales[:, None]
-    means, variances = (moments.means / column).astype(float), (moments.variances / column**2).astype(float)
-    if any((job.mean is None) != (job.variance is None) for job in jobs):
-        raise EngineError("Batch norm needs both a mean and a variance, or neither.")
-    mean = _per_channel(jobs, "mean", means)
-    variance, eps = _per_channel(jobs, "variance", variances), _per_channel(jobs, "eps", means)
-    if (variance < 0).any() or (eps < 0).any() or (variance + eps == 0).any():
+def _normalise(jobs: list[BatchNorm], device: torch.device) -> list[Any]:
+    """Every channel of every job becomes a channel of one wide layer."""
+    batch = torch.from_numpy(stack_floats([job.values for job in jobs], "A batch")).to(device).transpose(0, 1)
+    wide = batch.reshape(len(batch), batch.shape[1:3].numel(), -1)
+
+    def setting(name: str) -> Tensor:
+        return _per_channel([getattr(job, name) for job in jobs], batch.shape[2], name).to(device)
+
+    if jobs[0].mean is None:
+        variance, mean = torch.var_mean(wide, (0, 2), correction=0)
+    else:
+        variance, mean = setting("variance"), setting("mean")
+    eps = setting("eps")
+    if ((variance < 0) | (eps < 0) | (variance + eps == 0)).any():
         raise EngineError("Batch norm needs a variance and an eps that are not negative, and not both 0.")
-    # Every channel of every variant becomes a channel of one wide layer.
-    batch = values.astype(np.float64).swapaxes(0, 1)
-    wide = batch.reshape(len(batch), mean.size, -1)
-    scale, offset = _per_channel(jobs, "scale", means), _per_channel(jobs, "offset", means)
-    inputs, *layer = (
-        torch.from_numpy(each).to(device) for each in (wide, mean, variance + eps, scale, offset)
-    )
-    output = F.batch_norm(inputs, layer[0], layer[1], weight=layer[2], bias=layer[3], eps=0.0)
-    outputs = output.reshape(batch.shape).transpose(0, 1).tolist()
-    return [Normalised(output, moments, variant) for variant, output in enumerate(outputs)]
+    output = F.batch_norm(wide, mean, variance + eps, setting("scale"), setting("offset"), eps=0.0)
+    return output.reshape(batch.shape).transpose(0, 1).tolist()
 
 
-def _moments(values: Array, device: torch.device) -> Moments:
-    """The moments of values [variant, B, C, ...]."""
-    integers, scales = scale_up(values)
-    variants, channels = len(values), values.shape[2]
-    rows = integers.swapaxes(1, 2).reshape(variants * channels, -1)
-    sums, squares = (
-        dot_rows(rows, other, device).astype(object).reshape(variants, channels)
-        for other in (np.ones(rows.shape, np.int64), rows)
-    )
-    count = rows.shape[1]
-    return Moments(sums, count * squares - sums**2, count * scales)
-
-
-def _per_channel(jobs: list[BatchNorm], name: str, measured: Array) -> Array:
-    """One setting of every job, for each channel, with the measured values where it is None."""
-    table, channels = measured.copy(), len(measured[0])
-    given = [getattr(job, name) for job in jobs]
-    forms = bucket(None if setting is None else leading_shape(setting) for setting in given)
-    if name in ("mean", "variance"):
-        forms.pop(None, None)
-    for rows in forms.values():
-        try:
-            table[rows] = np.array([given[row] for row in rows], dtype=float).reshape(len(rows), -1)
-        except (TypeError, ValueError):
+def _per_channel(given: list[Any], channels: int, name: str) -> Tensor:
+    table = np.empty((len(given), channels))
+    for shape, rows in bucket(map(leading_shape, given)).items():
+        if shape not in ((), (1,), (channels,)):
             raise EngineError(
                 f"Batch norm's {name} must be one number, or one for each of {channels} channels."
-            ) from None
-    if not np.isfinite(table).all():
-        raise EngineError(f"Batch norm's {name} holds a NaN or infinite value.")
-    return table.flatten()
+            )
+        table[rows] = stack_floats([given[row] for row in rows], f"Batch norm's {name}").reshape(
+            len(rows), -1
+        )
+    return torch.from_numpy(table.flatten())

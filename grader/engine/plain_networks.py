@@ -12,6 +12,7 @@ from torch import nn
 
 from grader.engine.devices import Device
 from grader.engine.regions import Region, count_regions, find_regions
+from grader.engine.single_layers import layer_sizes
 
 
 class DenseLayer(NamedTuple):
@@ -21,13 +22,8 @@ class DenseLayer(NamedTuple):
 
 def dense_layers(sizes: Sequence[int]) -> list[DenseLayer]:
     """The weight shape and parameter count of each `nn.Linear` between these sizes, the input's first."""
-    return [_dense_layer(inputs, outputs) for inputs, outputs in pairwise(sizes)]
-
-
-@lru_cache(maxsize=4096)
-def _dense_layer(inputs: int, outputs: int) -> DenseLayer:
-    layer = nn.Linear(inputs, outputs, device="meta")
-    return DenseLayer(tuple(layer.weight.shape), sum(tensor.numel() for tensor in layer.parameters()))
+    layers = (layer_sizes(nn.Linear, inputs, outputs) for inputs, outputs in pairwise(sizes))
+    return [DenseLayer(tuple(layer.weight), layer.parameters) for layer in layers]
 
 
 def general_position(inputs: int, width: int) -> tuple[list[list[int]], list[int]]:

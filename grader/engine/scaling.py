@@ -38,15 +38,27 @@ def stack_exact(variants: Sequence[Any], what: str) -> Array:
 
     A float stands for the decimal that it prints as.
     """
-    try:
-        stacked = np.array(variants)
-    except ValueError:
-        raise EngineError(f"{what} has rows of the wrong length.") from None
+    stacked = _stacked(variants, what)
     if stacked.dtype.kind == "i":
         return stacked
     # Start again from the originals: numpy rounds large ints that it finds among floats.
     exact = np.frompyfunc(lambda number: _exact(number, what), 1, 1)
     return np.asarray(exact(np.array(variants, dtype=object)))
+
+
+def stack_floats(variants: Sequence[Any], what: str) -> Array:
+    """A float64 array of finite numbers."""
+    stacked = _stacked(variants, what)
+    if stacked.dtype.kind not in "if" or not np.isfinite(stacked).all():
+        stacked = stack_exact(variants, what)  # which names whatever is no number
+    return stacked.astype(np.float64)
+
+
+def _stacked(variants: Sequence[Any], what: str) -> Array:
+    try:
+        return np.array(variants)
+    except ValueError:
+        raise EngineError(f"{what} has rows of the wrong length.") from None
 
 
 def _exact(number: Any, what: str) -> Exact:

@@ -1,15 +1,34 @@
 """One torch layer at a time. A class's networks differ, but their layers recur."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
+import torch
 from torch import nn
 
 from grader.engine.description import Description, describe
 from grader.engine.devices import Device
 
 
-@lru_cache(maxsize=16384)
+class LayerSizes(NamedTuple):
+    weight: torch.Size
+    biases: int
+    parameters: int  # weights and biases together
+    statistics: int  # stored and not learned, without any counter
+
+
+@lru_cache(maxsize=4096)
+def layer_sizes(kind: type[nn.Module], *args: Any, **kwargs: Any) -> LayerSizes:
+    """What the dense, convolutional or batch-norm layer `kind(*args, **kwargs)` holds, without running it."""
+    layer = kind(*args, **kwargs, device="meta")
+    learned = {name: tensor.numel() for name, tensor in layer.named_parameters()}
+    stored = sum(tensor.numel() for tensor in layer.buffers() if tensor.is_floating_point())
+    return LayerSizes(
+        layer.get_parameter("weight").shape, learned.get("bias", 0), sum(learned.values()), stored
+    )
+
+
+@lru_cache(maxsize=4096)
 def describe_layer(
     kind: type[nn.Module], input_shape: tuple[int, ...], *args: Any, device: Device = "auto", **kwargs: Any
 ) -> Description:

@@ -1,12 +1,13 @@
 """Torch's attention with zero queries, so that the mask alone sets the weights."""
 
-from functools import cache
+from functools import lru_cache
 
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 from exercises.attention.weighted_sum import REACH, Params
+from grader import engine
 from grader.bank import Measured
 
 
@@ -15,7 +16,7 @@ def attend(values: Tensor, mask: Tensor | None = None) -> Tensor:
     return scaled_dot_product_attention(zeros, zeros, values, attn_mask=mask)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def reach(length: int, kernel: int, device: torch.device) -> str:
     values = torch.ones(length, 1, device=device, requires_grad=True)
     convolved = torch.conv1d(values.T, values.new_ones(1, 1, kernel), padding=kernel // 2).T
@@ -23,13 +24,15 @@ def reach(length: int, kernel: int, device: torch.device) -> str:
     return REACH.format(*(int(slope.count_nonzero()) for slope in slopes))
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    values, shares = (torch.tensor(rows, dtype=torch.float64, device=device) for rows in (p.values, p.shares))
-    # Attending to one-hot values reads out the weights themselves.
-    one_hot = torch.eye(len(values), dtype=torch.float64, device=device)
-    weights, outputs = attend(torch.hstack([one_hot, values]), shares.log()).tensor_split([len(values)], 1)
-    return {
-        "weight": weights[p.asked[0] - 1, p.asked[1] - 1],
-        "outputs": outputs,
-        "reach": reach(p.length, p.kernel, device),
-    }
+def attended(values: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
+    """The weights, which attending to one-hot values reads out, and the outputs."""
+    one_hot = torch.ones_like(shares[0]).diag()
+    return attend(one_hot, shares.log()), attend(values, shares.log())
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    found, used = engine.batched(attended, variants, device=device), engine.choose_device(device)
+    return [
+        {"weight": a[p.asked[0] - 1][p.asked[1] - 1], "outputs": y, "reach": reach(p.length, p.kernel, used)}
+        for p, (a, y) in zip(variants, found, strict=True)
+    ]

@@ -1,8 +1,8 @@
 """Run the steps one by one, and the key as a convolution, on zeros and on every basis input of a ring."""
 
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
 
@@ -12,7 +12,15 @@ from grader.bank import Measured
 LENGTH = 2 * SIZE + 1
 
 
-def run(channel: Channel, x: torch.Tensor) -> torch.Tensor:
+@lru_cache(maxsize=64)
+def inputs(channels: int, margin: int, device: torch.device) -> torch.Tensor:
+    x = torch.eye(channels * LENGTH + 1, channels * LENGTH, dtype=torch.float64, device=device)
+    return F.pad(x.view(-1, channels, LENGTH), [margin] * 2, mode="circular")
+
+
+@lru_cache(maxsize=1024)
+def run(channel: Channel, place: int, channels: int, device: torch.device) -> torch.Tensor:
+    x = inputs(channels, 0, device)[:, place]
     for step in channel.steps:
         if step.kind == "mean":
             x = F.avg_pool1d(F.pad(x, [step.amount // 2] * 2, mode="circular"), step.amount, stride=1)
@@ -23,13 +31,10 @@ def run(channel: Channel, x: torch.Tensor) -> torch.Tensor:
 
 def measure(p: Params, device: torch.device) -> Measured:
     def does_the_steps(key: Any) -> bool:
-        count = len(p.channels) * LENGTH
-        x = torch.eye(count + 1, count, dtype=torch.float64, device=device).view(count + 1, -1, LENGTH)
-        wanted = (
-            torch.stack([run(channel, x[:, c]) for c, channel in enumerate(p.channels)]).sum(0) + p.offset
-        )
-        weights = x.new_tensor(np.array([key.weights], dtype=float))
-        found = F.conv1d(F.pad(x, [weights.shape[-1] // 2] * 2, mode="circular"), weights) + float(key.bias)
-        return torch.allclose(found[:, 0], wanted, rtol=0, atol=1e-9)
+        outputs = [run(channel, place, len(p.channels), device) for place, channel in enumerate(p.channels)]
+        x = inputs(len(p.channels), len(key.weights[0]) // 2, device)
+        weights = x.new_tensor([[list(map(float, row)) for row in key.weights]])
+        found = F.conv1d(x, weights)[:, 0] + float(key.bias)
+        return torch.dist(found, torch.stack(outputs).sum(0) + p.offset).item() < 1e-9
 
     return {"kernel": does_the_steps}

@@ -1,6 +1,6 @@
 """Build the key from torch's layers, and find its field from an input gradient."""
 
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -10,24 +10,24 @@ from exercises.conv.build_stack import Params
 from grader.bank import Measured
 
 
-@cache
-def inputs_read(layers: Any, device: torch.device) -> list[int]:
+@lru_cache(maxsize=1024)
+def inputs_read(stack: Any, device: torch.device) -> list[int]:
     """Those of the first unit, with no padding, weights of one, and averages in place of maxima."""
     x = z = torch.ones(1, 1024, dtype=torch.float64, device=device, requires_grad=True)
-    for layer in layers:
+    for layer in stack:
         z = F.conv1d(z, z.new_ones(1, 1, layer.kernel), stride=layer.stride, dilation=layer.dilation)
     return torch.autograd.grad(z[0, 0], x)[0][0].nonzero().flatten().tolist()
 
 
 def measure(p: Params, device: torch.device) -> Measured:
-    def is_valid(layers: Any) -> bool:
-        x = torch.zeros(p.channels, p.shrink * p.output_length, device=device)
-        for layer in layers:
+    def is_valid(stack: Any) -> bool:
+        x = torch.empty(0, p.channels, p.shrink * p.output_length, device=device)
+        for layer in stack:
             if layer.kind == "conv":
-                weight = x.new_zeros(p.channels, p.channels, layer.kernel)
+                weight = x.new_empty(p.channels, p.channels, layer.kernel)
                 x = F.conv1d(x, weight, None, layer.stride, layer.padding, layer.dilation)
             else:
                 x = F.max_pool1d(x, layer.kernel, layer.stride, layer.padding)
-        return x.shape[-1] == p.output_length and inputs_read(layers, device) == list(range(p.field))
+        return x.shape[-1] == p.output_length and inputs_read(stack, device) == list(range(p.field))
 
     return {"stack": is_valid}

@@ -11,9 +11,7 @@ from grader.bank import Measured
 def measure(p: Params, device: torch.device) -> Measured:
     def trace(length: int, layers: list[tuple[int, ...]]) -> object:
         settings = [dict(zip(p.settings, layer, strict=True)) for layer in layers]
-        windows = [
-            engine.Window(each["kernel"], each["stride"], each.get("dilation", 1)) for each in settings
-        ]
+        windows = [engine.Window(s["kernel"], s["stride"], s.get("dilation", 1)) for s in settings]
         signal, rows = torch.zeros(1, length, device=device), []
         [fields] = engine.stack_fields([windows], device=device)
         for each, window, field in zip(settings, windows, fields, strict=True):

@@ -1,20 +1,24 @@
 """Pool in torch, and subsample with a strided kernel that has a single weight of one."""
 
 import torch
-from torch.nn.functional import avg_pool2d
+from torch import Tensor
+from torch.nn.functional import avg_pool2d, max_pool2d, pad
 
 from exercises.conv.downsample import Params
+from grader import engine
 from grader.bank import Measured
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    x = torch.tensor([p.x], dtype=torch.float64, device=device)
-    corner = x.new_zeros(1, 1, p.window, p.window)
-    corner[0, 0, 0, 0] = 1
-    empty_batch = x.new_empty(0, *p.input)
+def downsampled(x: Tensor, window: int, stride: int) -> dict[str, Tensor]:
+    corner = pad(x.new_ones(1, 1, 1, 1), (0, window - 1) * 2)
     return {
-        "subsampled": torch.conv2d(x, corner, stride=p.stride)[0],
-        "maxima": torch.max_pool2d(x, p.window, p.stride)[0],
-        "means": avg_pool2d(x, p.window, p.stride)[0],
-        "shape": tuple(torch.max_pool2d(empty_batch, p.window, p.stride).shape[1:]),
+        "subsampled": torch.conv2d(x[None], corner, stride=stride)[0],
+        "maxima": max_pool2d(x[None], window, stride)[0],
+        "means": avg_pool2d(x[None], window, stride)[0],
     }
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    found = engine.batched(downsampled, variants, settings=["window", "stride"], device=device)
+    shapes = [max_pool2d(torch.empty(0, *p.input), p.window, p.stride).shape[1:] for p in variants]
+    return [{**maps, "shape": shape} for maps, shape in zip(found, shapes, strict=True)]

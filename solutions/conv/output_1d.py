@@ -1,6 +1,6 @@
 """Convolve in torch, and tell what a kernel does from its response to test signals."""
 
-from functools import cache
+from functools import lru_cache
 
 import torch
 
@@ -11,23 +11,19 @@ from grader.bank import Measured
 
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
     def layer(p: Params, bias: int) -> engine.Convolution:
-        if p.mode == "valid":
-            return engine.Convolution([p.x], [[p.w]], [bias], p.stride, 0, p.dilation)
-        return engine.Convolution([p.x], [[p.w]], [bias], p.stride, p.padding, p.dilation, p.mode)
+        padding, mode = (0, "zeros") if p.mode == "valid" else (p.padding, p.mode)
+        return engine.Convolution([p.x], [[p.w]], [bias], p.stride, padding, p.dilation, mode)
 
     sums = engine.convolve([layer(p, 0) for p in variants], device=device)
     biased = engine.convolve([layer(p, p.bias) for p in variants], device=device)
+    activations = engine.batched(lambda z: z.relu(), [{"z": z} for [z] in biased], device=device)
     return [
-        {
-            "sums": z[0],
-            "activations": torch.tensor(h[0]).relu(),
-            "effect": effect(tuple(map(float, p.filter))),
-        }
-        for p, z, h in zip(variants, sums, biased, strict=True)
+        {"sums": z, "activations": h, "effect": effect(tuple(map(float, p.filter)))}
+        for p, [z], h in zip(variants, sums, activations, strict=True)
     ]
 
 
-@cache
+@lru_cache(maxsize=256)
 def effect(kernel: tuple[float, ...]) -> str:
     signals = torch.tensor([[1, 1, 1, 1, 1], [0, 1, 2, 3, 4], [0, 0, 1, 0, 0]], dtype=torch.float64)
     flat, ramp, spike = torch.conv1d(signals[:, None], signals.new_tensor([[kernel]]))[:, 0]

@@ -9,13 +9,9 @@ from grader.bank import Measured
 
 
 def measure(p: Params, device: torch.device) -> Measured:
-    kind, shape = nn.Conv1d if len(p.size) == 1 else nn.Conv2d, torch.Size((p.inputs, *p.size))
-    settings = p.inputs, p.outputs, p.kernel, p.stride, "same" if p.padded else "valid"
-    plain = engine.describe_layer(kind, shape, *settings, bias=False, device=device)
-    biased = engine.describe_layer(kind, shape, *settings, device=device)
-    dense = nn.Linear(shape.numel(), torch.Size(plain.output_shape).numel(), bias=False, device="meta")
-    return {
-        "weights": plain.parameters,
-        "biases": biased.parameters - plain.parameters,
-        "dense": dense.weight.numel(),
-    }
+    kind, convolve = (nn.Conv1d, torch.conv1d) if len(p.size) == 1 else (nn.Conv2d, torch.conv2d)
+    layer = engine.layer_sizes(kind, p.inputs, p.outputs, p.kernel)
+    x = torch.empty(0, p.inputs, *p.size, device=device)  # an empty batch costs no arithmetic
+    y = convolve(x, x.new_empty(layer.weight), None, p.stride, "same" if p.padded else "valid")
+    dense = engine.layer_sizes(nn.Linear, x.shape[1:].numel(), y.shape[1:].numel(), bias=False)
+    return {"weights": layer.weight.numel(), "biases": layer.biases, "dense": dense.parameters}

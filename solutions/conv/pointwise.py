@@ -1,19 +1,24 @@
-"""Convolve and pool an image that holds the pixel."""
+"""Convolve the pixel, and pass an empty batch through each layer for its shape."""
 
 import torch
+from torch import Tensor
 
 from exercises.conv.pointwise import Params
+from grader import engine
 from grader.bank import Measured
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    image = torch.zeros(len(p.pixel), *p.size, dtype=torch.float64, device=device)
-    image[:, 0, 0] = image.new_tensor(p.pixel)
-    output = torch.conv2d(
-        image, image.new_tensor(p.weights)[..., None, None], image.new_tensor(p.biases), p.stride
-    )
-    return {
-        "values": output[:, 0, 0].relu() if p.relu else output[:, 0, 0],
-        "shape": tuple(output.shape),
-        "pooled": tuple(torch.max_pool2d(image, p.pool).shape),
-    }
+def values(pixel: Tensor, weights: Tensor, biases: Tensor, relu: bool) -> Tensor:
+    z = torch.conv2d(pixel[:, None, None], weights[..., None, None], biases).flatten()
+    return z.relu() if relu else z
+
+
+def shapes(p: Params) -> Measured:
+    x = torch.empty(0, len(p.pixel), *p.size)
+    output = torch.conv2d(x, x.new_empty(len(p.weights), len(p.pixel), 1, 1), stride=p.stride)
+    return {"shape": output.shape[1:], "pooled": torch.max_pool2d(x, p.pool).shape[1:]}
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    found = engine.batched(values, variants, device=device)
+    return [{"values": z, **shapes(p)} for p, z in zip(variants, found, strict=True)]

@@ -1,7 +1,7 @@
 """Probe a deep stack for the inputs that reach a unit of each layer."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 
 import torch
 
@@ -18,7 +18,7 @@ def measure(p: Params, device: torch.device) -> Measured:
     return {"field": found[p.layers - 1], "depth": needed, "rule": rule}
 
 
-@cache
+@lru_cache(maxsize=1024)
 def spans(kernel: int, dilation: int, depth: int, device: engine.Device) -> list[int]:
     [fields] = engine.stack_fields([[engine.Window(kernel, dilation=dilation)] * depth], device=device)
     return [field.span for field in fields]

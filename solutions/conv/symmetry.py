@@ -1,39 +1,45 @@
 """Compare each map's outputs on fixed random signals, before and after the transformation."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import lru_cache
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from exercises.conv.symmetry import EQUIVARIANT, INVARIANT, NAMES, NEITHER, Map, Params
 from grader.bank import Measured
+
+HEADS: dict[str, Callable[[Tensor], Tensor]] = {
+    "none": lambda z: z,
+    "relu": torch.relu,
+    "abs": torch.abs,
+    "max": lambda z: z.amax(-1),
+    "sum": lambda z: z.sum(-1),
+    "first": lambda z: z[..., 0],
+}
 
 
 def measure(p: Params, device: torch.device) -> Measured:
     return {name: verdict(f, p.length, device) for name, f in zip(NAMES, p.maps, strict=False)}
 
 
-@cache
-def signals(length: int, device: torch.device) -> Tensor:
-    """Whole numbers, so that equal results are exactly equal."""
-    return (
-        torch.randint(-99, 100, (96, 1, length), generator=torch.Generator().manual_seed(0))
-        .to(device)
-        .double()
-    )
+def moved(x: Tensor, shift: int) -> Tensor:
+    return x.roll(shift, -1) if shift else x.flip(-1)
 
 
-@cache
+@lru_cache(maxsize=64)
+def windows(length: int, shift: int, padding: str, device: torch.device) -> Tensor:
+    """Of each signal, and then of each moved one. Whole numbers, so that equal results are exactly equal."""
+    x = torch.randint(-99, 100, (96, length), generator=torch.Generator().manual_seed(0)).double().to(device)
+    padded = pad(torch.stack([x, moved(x, shift)]), (1, 1), padding.replace("zeros", "constant"))
+    return padded.unfold(-1, 3, 1).contiguous()
+
+
+@lru_cache(maxsize=4096)
 def verdict(f: Map, length: int, device: torch.device) -> str:
-    def moved(x: Tensor) -> Tensor:
-        return x.roll(f.shift, -1) if f.shift else x.flip(-1)
-
-    x = signals(length, device)
-    both = torch.nn.functional.pad(
-        torch.cat([x, moved(x)]), (1, 1), "constant" if f.padding == "zeros" else "circular"
-    )
-    z = both.unfold(-1, len(f.kernel), f.stride) @ x.new_tensor(f.kernel)
-    before, after = {"none": z, "relu": z.relu(), "max": z.amax(-1), "first": z[..., 0]}[f.head].chunk(2)
+    read = windows(length, f.shift, f.padding, device)
+    before, after = HEADS[f.head]((read @ read.new_tensor(f.kernel))[..., :: f.stride])
     if after.equal(before):
         return INVARIANT
-    return EQUIVARIANT if before.shape == x.shape and after.equal(moved(before)) else NEITHER
+    return EQUIVARIANT if before.shape[1:] == (length,) and after.equal(moved(before, f.shift)) else NEITHER

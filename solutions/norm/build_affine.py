@@ -18,7 +18,11 @@ def measure(p: Params, device: torch.device) -> Measured:
         return F.batch_norm(batch, None, None, scales, offsets, training=True, eps=float(p.eps) or 1e-30)
 
     def meets_target(key: Any) -> bool:
-        found = torch.stack(torch.std_mean(output(key), dim=0, correction=0), dim=1)
-        return torch.allclose(found, batch.new_tensor([(u.sd, u.mean) for u in p.units]), rtol=0, atol=1e-3)
+        sd, mean = torch.std_mean(output(key), dim=0, correction=0)
+        return is_near(torch.stack([sd, mean], dim=1), batch.new_tensor([(u.sd, u.mean) for u in p.units]))
 
-    return {"target": meets_target, "undo": lambda key: torch.allclose(output(key), batch, rtol=0, atol=1e-3)}
+    return {"target": meets_target, "undo": lambda key: is_near(output(key), batch)}
+
+
+def is_near(found: torch.Tensor, wanted: torch.Tensor) -> bool:
+    return torch.dist(found, wanted, torch.inf).item() <= 1e-3

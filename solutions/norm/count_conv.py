@@ -1,7 +1,7 @@
 """Count what torch's layers hold, and the values that one normalised output depends on."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 
 import torch
 from torch import nn
@@ -12,26 +12,27 @@ from grader.bank import Measured
 
 
 def measure(p: Params, device: torch.device) -> Measured:
-    found = norms(p, device)
-    return {
-        "norm": sum(norm.parameters for norm in found),
-        "values": support(p.batch, found[p.block - 1].output_shape[1:], device),
-        "changes": altering(device),
-    }
+    found = shapes(p, device)
+    values = support(p.batch, found[p.block - 1][1:], device)
+    return {"norm": learned(found), "values": values, "changes": altering(device)}
 
 
-def norms(p: Params, device: torch.device) -> list[engine.Description]:
+def shapes(p: Params, device: torch.device) -> list[torch.Size]:
     found, w = [], p.window
     maps = torch.empty(0, *p.input, device=device)  # an empty batch has a shape, and costs no arithmetic
     for channels in p.channels:
         weight = maps.new_empty(channels, maps.shape[1], w.kernel, w.kernel)
         maps = torch.conv2d(maps, weight, None, w.stride, w.padding, w.dilation)
-        found.append(engine.describe_layer(nn.BatchNorm2d, tuple(maps.shape[1:]), channels, device=device))
+        found.append(maps.shape[1:])
     return found
 
 
-@cache
-def support(batch: int, size: tuple[int, ...], device: torch.device) -> int:
+def learned(normalised: list[torch.Size]) -> int:
+    return sum(engine.layer_sizes(nn.BatchNorm2d, shape[0]).parameters for shape in normalised)
+
+
+@lru_cache(maxsize=4096)
+def support(batch: int, size: torch.Size, device: torch.device) -> int:
     maps = torch.zeros(batch, 2, *size, device=device, requires_grad=True)
     output = nn.functional.batch_norm(maps, None, None, training=True)
     return int(torch.autograd.grad(output[0, 0, 0, 0], maps)[0].count_nonzero())
@@ -49,5 +50,5 @@ def altering(device: torch.device) -> set[str]:
         LAST: replace(p, channels=(5, 14)),
         EXTRA: replace(p, channels=(5, 7, 7)),
     }
-    before, *after = (sum(norm.parameters for norm in norms(q, device)) for q in (p, *changed.values()))
+    before, *after = (learned(shapes(q, device)) for q in (p, *changed.values()))
     return {change for change, count in zip(changed, after, strict=True) if count != before}

@@ -1,7 +1,6 @@
 """Build each layer in torch, and count what it holds."""
 
 from collections.abc import Mapping
-from functools import cache
 
 import torch
 from torch import nn
@@ -12,29 +11,26 @@ from grader.bank import Measured
 
 
 def measure(p: Params, device: torch.device) -> Measured:
-    return {**counts(p, device), "rule": norm_rule if p.rule == "norm" else network_rule}
+    return {**counts(p), "rule": norm_rule if p.rule == "norm" else network_rule}
 
 
-def counts(p: Params, device: engine.Device) -> dict[str, int]:
-    shape: tuple[int, ...] = (p.inputs,)
-    scales = offsets = others = 0
+def counts(p: Params) -> dict[str, int]:
+    features, dense, norms = p.inputs, [], []
     for number, width in enumerate(p.widths, 1):
-        bias = p.biases or number in p.plain
-        layer = engine.describe_layer(nn.Linear, shape, shape[0], width, bias=bias, device=device)
-        shape, others = layer.output_shape, others + layer.parameters
+        dense.append(engine.layer_sizes(nn.Linear, features, width, bias=p.biases or number in p.plain))
+        features = dense[-1].weight[0]
         if number not in p.plain:
-            scales, offsets = scales + norm(*shape).weight.numel(), offsets + norm(*shape).bias.numel()
-    others += engine.describe_layer(nn.Linear, shape, shape[0], p.outputs, device=device).parameters
-    return {"scales": scales, "offsets": offsets, "total": scales + offsets + others}
-
-
-@cache
-def norm(features: int) -> nn.BatchNorm1d:
-    return nn.BatchNorm1d(features, device="meta")
+            norms.append(engine.layer_sizes(nn.BatchNorm1d, features))
+    dense.append(engine.layer_sizes(nn.Linear, features, p.outputs))
+    return {
+        "scales": sum(norm.weight.numel() for norm in norms),
+        "offsets": sum(norm.biases for norm in norms),
+        "total": sum(layer.parameters for layer in dense + norms),
+    }
 
 
 def equal_layers(values: Mapping[str, float]) -> dict[str, int]:
-    return counts(Params(1, (int(values["D"]),) * int(values["K"]), 1, (), True, "norm"), "cpu")
+    return counts(Params(1, (int(values["D"]),) * int(values["K"]), 1, (), True, "norm"))
 
 
 def norm_rule(values: Mapping[str, float]) -> int:

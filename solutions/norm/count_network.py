@@ -1,40 +1,33 @@
 """Build each layer in torch for the shape that reaches it, and count what it holds."""
 
-from functools import cache
-
 import torch
 from torch import nn
 
-from exercises.norm.count_network import Layer, Params
-from grader import engine
+from exercises.norm.count_network import Params
 from grader.bank import Measured
+from grader.engine import layer_sizes
 
 
 def measure(p: Params, device: torch.device) -> Measured:
-    shape: tuple[int, ...] = p.input
-    found = []
+    x, norms, others = torch.empty(0, *p.input, device=device), [], []  # an empty batch costs no arithmetic
     for layer in p.layers:
-        found.append(describe(layer, shape, device))
-        shape = found[-1].output_shape
+        match layer.kind:
+            case "conv":
+                others.append(
+                    layer_sizes(nn.Conv2d, x.shape[1], layer.outputs, layer.kernel, bias=layer.bias)
+                )
+                x = torch.conv2d(x, x.new_empty(others[-1].weight), padding="same")
+            case "dense":
+                others.append(layer_sizes(nn.Linear, x.shape[1], layer.outputs, bias=layer.bias))
+                x = nn.functional.linear(x, x.new_empty(others[-1].weight))
+            case "norm":
+                norms.append(layer_sizes(nn.BatchNorm1d if x.dim() == 2 else nn.BatchNorm2d, x.shape[1]))
+            case "pool":
+                x = torch.max_pool2d(x, 2)
+            case "flatten":
+                x = x.flatten(1)
     return {
-        "norm": sum(layer.norm_parameters for layer in found),
-        "learned": sum(layer.parameters for layer in found),
-        "stored": sum(layer.statistics for layer in found),
+        "norm": sum(layer.parameters for layer in norms),
+        "learned": sum(layer.parameters for layer in norms + others),
+        "stored": sum(layer.statistics for layer in norms + others),
     }
-
-
-@cache
-def describe(layer: Layer, shape: tuple[int, ...], device: torch.device) -> engine.Description:
-    module: nn.Module
-    match layer.kind:
-        case "conv":
-            module = nn.Conv2d(shape[0], layer.outputs, layer.kernel, padding="same", bias=layer.bias)
-        case "dense":
-            module = nn.Linear(shape[0], layer.outputs, bias=layer.bias)
-        case "norm":
-            module = nn.BatchNorm1d(shape[0]) if len(shape) == 1 else nn.BatchNorm2d(shape[0])
-        case "pool":
-            module = nn.MaxPool2d(2)
-        case "flatten":
-            module = nn.Flatten()
-    return engine.describe(module, shape, device=device)

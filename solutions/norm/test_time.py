@@ -8,25 +8,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import batch_norm
 
-from exercises.norm.test_time import (
-    COMPANY,
-    EARLIER,
-    LARGER,
-    ONE_VALUE,
-    SHIFTED,
-    SHUFFLED,
-    SPREAD,
-    Params,
-    Source,
-)
+from exercises.norm.test_time import COMPANY, EARLIER, LARGER, ONE_VALUE, SHIFTED, SHUFFLED, SPREAD, Params
 from grader.bank import Measured
+from grader.bank.windows import Grid
 
 
 def measure(p: Params, device: torch.device) -> Measured:
     mean, variance = buffers(p, device)
     scale, offset, value = mean.new_tensor([[p.scale], [p.offset], [p.value]])
     output = batch_norm(value[None], mean, variance, scale, offset, eps=0)
-    changes = altering(p.source, device)
+    changes = altering(p.source == "running", device)
     return {"mean": mean.item(), "variance": variance.item(), "output": output.item(), "changes": changes}
 
 
@@ -41,10 +32,10 @@ def buffers(p: Params, device: torch.device) -> tuple[Tensor, Tensor]:
 
 
 @cache
-def altering(source: Source, device: torch.device) -> set[str]:
-    p = Params(((1, 4), (7, 13)), source, Fraction(1, 10), 1, 0, 5, ())
+def altering(running: bool, device: torch.device) -> set[str]:
+    p = Params(((1, 4), (7, 13)), "running" if running else "whole-set", Fraction(1, 10), 1, 0, 5, ())
 
-    def used(batches: tuple[tuple[int, ...], ...] = p.batches, *tests: list[int]) -> list[float]:
+    def used(batches: Grid = p.batches, *tests: list[int]) -> list[float]:
         """The buffers once these test batches have been evaluated."""
         mean, variance = buffers(replace(p, batches=batches), device)
         for test in tests or [[5]]:

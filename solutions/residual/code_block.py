@@ -4,17 +4,11 @@ import torch
 from torch import Tensor, nn
 
 from exercises.residual.code_block import Params
+from grader import engine
 from grader.bank import Measured
 
 
 def measure(p: Params, device: torch.device) -> Measured:
-    def he_factor(shape: torch.Size) -> Tensor:
-        """What `kaiming_normal_` makes of a known draw."""
-        plain = torch.empty(shape, dtype=torch.float64).normal_(generator=torch.Generator().manual_seed(0))
-        generator = torch.Generator().manual_seed(0)
-        scaled = nn.init.kaiming_normal_(torch.empty_like(plain), float(p.slope), generator=generator)
-        return scaled.abs().sum() / plain.abs().sum()
-
     def block(x: Tensor, noise: Tensor, gamma: Tensor, delta: Tensor) -> Tensor:
         x = h = x.movedim(3, 1) if p.channels_last else x
         layers = zip(noise, gamma, delta, strict=True) if p.layers > 1 else [(noise, gamma, delta)]
@@ -23,7 +17,7 @@ def measure(p: Params, device: torch.device) -> Measured:
             convolution = nn.Conv2d(
                 len(w), len(w), w.shape[-1], padding="same", bias=False, padding_mode=p.padding, device="meta"
             )
-            weights = {"weight": w * he_factor(w.shape)}
+            weights = {"weight": w * engine.he_deviation(w.shape, float(p.slope))}
             h = torch.func.functional_call(convolution, weights, nn.LeakyReLU(float(p.slope))(h))
         root_half = 0.5**0.5
         y = torch.add(x, h, alpha=root_half if p.scaled == "branch" else 1)

@@ -1,21 +1,12 @@
 """Run the blocks under autograd, and pass a feature map through each candidate branch."""
 
-from collections.abc import Callable
-from functools import cache
-
-import torch
 from torch import Tensor, nn
 
 from exercises.residual.forward import Branch, Params
 from grader import engine
 from grader.bank import Measured
 
-FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "linear": torch.clone,
-    "square": torch.square,
-    "tanh": torch.tanh,
-    "relu": torch.relu,
-}
+FUNCTIONS = {"linear": Tensor.clone, "square": Tensor.square, "tanh": Tensor.tanh, "relu": Tensor.relu}
 
 
 def chain(x: Tensor, blocks: Tensor) -> Tensor:
@@ -24,15 +15,11 @@ def chain(x: Tensor, blocks: Tensor) -> Tensor:
     return x
 
 
-@cache
-def other_chain(curves: tuple[str, ...], device: engine.Device) -> Callable[[dict[str, float]], Tensor]:
-    def run(values: dict[str, float]) -> Tensor:
-        h = torch.tensor(values["x"], dtype=torch.float64, device=engine.choose_device(device))
-        for weight, curve in zip("abc", curves, strict=False):
-            h = h + values[weight] * FUNCTIONS[curve](h)
-        return h
-
-    return run
+def other_chain(symbols: dict[str, Tensor], *curves: str) -> Tensor:
+    h = symbols["x"]
+    for weight, curve in zip("abc", curves, strict=False):
+        h = h + symbols[weight] * FUNCTIONS[curve](h)
+    return h
 
 
 def keeps_shape(branch: Branch, channels: int, side: int, device: engine.Device) -> bool:
@@ -49,7 +36,7 @@ def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]
         {
             "output": output,
             "derivative": gradient["x"],
-            "unrolled": other_chain(p.curves, device),
+            "unrolled": engine.of_symbols(other_chain, engine.choose_device(device), *p.curves),
             "legal": {str(branch) for branch in p.branches if keeps_shape(branch, *p.shape, device)},
         }
         for p, output, gradient in zip(variants, outputs, gradients, strict=True)

@@ -29,11 +29,6 @@ def networks(p: Params) -> dict[str, list[list[int]]]:
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
     found = engine.batched(by_length, [networks(p) for p in variants], device=device)
     return [
-        {
-            "paths": sum(whole),
-            "length": whole[p.length],
-            "through": sum(forced),
-            "restricted": cut[p.other_length],
-        }
-        for p, (whole, forced, cut) in zip(variants, found, strict=True)
+        {"paths": sum(full), "length": full[p.length], "through": sum(via), "restricted": cut[p.other_length]}
+        for p, (full, via, cut) in zip(variants, found, strict=True)
     ]

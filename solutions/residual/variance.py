@@ -1,70 +1,61 @@
-"""Run many random networks side by side, and pool the variances of their units."""
+"""Pass each variance through real blocks, as a symmetric signal that meets both signs of the weights."""
 
-from fractions import Fraction
 from functools import cache
-from itertools import count
-from math import log
+from itertools import zip_longest
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn.functional import batch_norm, linear
 
-from exercises.residual.variance import GROWS, LINEAR, MOST_BLOCKS, SHRINKS, STEADY, Params
+from exercises.residual.variance import GROWS, SHRINKS, STEADY, Params
 from grader import engine
 from grader.bank import Measured
 
-NETS, WIDTH, BATCH = 512, 128, 4
+WIDTH = 4
 
 
-def run(design: str, skips: bool, halved: bool, blocks: int, device: engine.Device) -> list[Tensor]:
-    """The input and each block's output. Weights are drawn on the CPU, so every device sees the same."""
-    seeded, target = torch.Generator().manual_seed(0), engine.choose_device(device)
-    weights = nn.init.kaiming_normal_(torch.empty(NETS * WIDTH, WIDTH), nonlinearity="relu", generator=seeded)
-    weights = weights.to(target).view(NETS, WIDTH, WIDTH).mT * (0.5**0.5 if halved else 1)
-    states = [torch.randn(NETS, BATCH, WIDTH, generator=seeded).to(target).requires_grad_()]
-    for _ in range(blocks):
-        # Each signal moves on to the next matrix, so that it never meets one twice.
-        h = read = states[-1].roll(1, 0)
-        if design == "normalised":
-            units = nn.functional.batch_norm(h.transpose(0, 1).flatten(1), None, None, training=True)
-            read = units.view(BATCH, NETS, WIDTH).transpose(0, 1)
-        states.append((skips * h + read.relu() @ weights) / (2**0.5 if design == "scaled" else 1))
-    return states
+def signal(variance: Tensor) -> Tensor:
+    """[example, variant, unit]. A very wide network's signal is symmetric again at every block."""
+    signs = variance.new_tensor([1, -1, 1, -1])
+    return torch.outer(signs, variance.sqrt())[..., None].repeat(1, 1, WIDTH)
 
 
-@cache
-def growth(design: str, device: engine.Device) -> list[float]:
-    """The variance after each number of blocks, from a variance of one."""
-    with torch.no_grad():
-        return [float(h.var()) for h in run(design, True, False, MOST_BLOCKS, device)]
+def block(h: Tensor, design: str = "basic", skips: bool = True, halved: bool = False) -> Tensor:
+    he = engine.he_deviation((WIDTH, WIDTH)) ** 2
+    weights, read = engine.balanced_weights(WIDTH, he / 2 if halved else he, h.device), h
+    if design == "normalised":
+        read = batch_norm(h.flatten(1), None, None, training=True, eps=1e-300).view_as(h)
+    first, second = read.relu().chunk(2)
+    total = skips * h + torch.cat([linear(first, weights), linear(second, -weights)])
+    return total / 2**0.5 if design == "scaled" else total
+
+
+def after(variance: Tensor, design: str) -> Tensor:
+    return block(signal(variance), design).var((0, 2), correction=0)
 
 
 @cache
-def trend(skips: bool, halved: bool, backward: bool, device: engine.Device) -> str:
-    with torch.enable_grad():
-        states = run("basic", skips, halved, 8, device)
-    signals = states[::4]
-    if backward:
-        sent = torch.randn(states[-1].shape, generator=torch.Generator().manual_seed(1)).to(states[-1])
-        signals = list(torch.autograd.grad(states[-1], signals[::-1], sent))
-    start, middle, end = (log(signal.detach().var()) for signal in signals)
-    if abs(end - start) < 0.5:
-        return STEADY
-    return SHRINKS if end < start else GROWS if end - middle > 0.8 * (middle - start) else LINEAR
+def trend(skips: bool, halved: bool, backward: bool, device: torch.device) -> str:
+    h = signal(torch.ones(1, dtype=torch.float64, device=device)).requires_grad_()
+    output = block(h, skips=skips, halved=halved)
+    [gradient] = torch.autograd.grad(output.sum(), h)
+    factor = round((gradient if backward else output).square().mean().item(), 9)
+    return GROWS if factor > 1 else SHRINKS if factor < 1 else STEADY
 
 
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
-    # A count of blocks must be exact, so the factor of one block is read to a single decimal place.
-    start, *_, end = growth("basic", device)
-    factor = round(Fraction((end / start) ** (1 / MOST_BLOCKS)), 1)
-    measured: list[Measured] = []
-    for p in variants:
-        variance = float(p.start)
-        for design, blocks in p.stages:
-            # A block scales with its input, except for a branch behind batch norm, which ignores that scale.
-            before, after = growth(design, device)[0], growth(design, device)[blocks]
-            variance = variance + after - before if design == "normalised" else variance * after / before
-        first = next(blocks for blocks in count(1) if p.start * factor**blocks > p.limit)
-        measured.append(
-            {"variance": variance, "first": first, "trend": trend(p.skips, p.halved, p.backward, device)}
-        )
-    return measured
+    target = engine.choose_device(device)
+    rows = [(float(p.start), float(p.limit)) for p in variants]
+    start, limit = torch.tensor(rows, dtype=torch.float64, device=target).T
+    variance, chains = start, [[design for design, n in p.stages for _ in range(n)] for p in variants]
+    for designs in zip_longest(*chains):
+        for design in set(designs) - {None}:
+            chosen = torch.tensor([each == design for each in designs], device=target)
+            variance = after(variance, design).where(chosen, variance)
+    growing, first = start, torch.zeros_like(start, dtype=torch.int64)
+    while (below := growing <= limit * (1 + 1e-12)).any():  # a tie with the limit must survive rounding
+        growing, first = after(growing, "basic").where(below, growing), first + below
+    return [
+        {"variance": last, "first": number, "trend": trend(p.skips, p.halved, p.backward, target)}
+        for p, last, number in zip(variants, variance.tolist(), first.tolist(), strict=True)
+    ]

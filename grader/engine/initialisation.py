@@ -1,0 +1,38 @@
+"""Random weights without sampling error: what torch's initialiser does, and exact stand-ins for it."""
+
+from functools import lru_cache
+from math import sqrt
+
+import torch
+from torch import Tensor, nn
+
+
+@lru_cache(maxsize=1024)
+def he_deviation(shape: tuple[int, ...], slope: float = 0.0) -> float:
+    """The standard deviation that `kaiming_normal_` gives a weight of this shape, before a leaky ReLU.
+
+    It is the factor between its draw and a standard normal one from the same seed.
+    """
+    plain = torch.empty(shape, dtype=torch.float64, device="cpu").normal_(generator=_seeded())
+    scaled = nn.init.kaiming_normal_(torch.empty_like(plain), slope, generator=_seeded())
+    return float(scaled.norm() / plain.norm())
+
+
+def balanced_weights(width: int, variance: float, device: torch.device) -> Tensor:
+    """A square matrix W whose entries have this mean square, and whose columns are orthogonal.
+
+    A layer that takes W or -W, with equal chance, gives its units the mean and the variance that independent
+    random weights would give on average.
+    """
+    return _orthogonal(width).to(device) * sqrt(variance)
+
+
+@lru_cache(maxsize=16)
+def _orthogonal(width: int) -> Tensor:
+    empty = torch.empty(width, width, dtype=torch.float64, device="cpu")
+    weights = nn.init.orthogonal_(empty, generator=_seeded())
+    return weights / weights.square().mean().sqrt()
+
+
+def _seeded() -> torch.Generator:
+    return torch.Generator("cpu").manual_seed(0)
