@@ -50,16 +50,12 @@ class Params:
 def draw(rng: Rng, level: Level) -> Params:
     coefficients, low = (rng.integer(1, 5), 0, 0), 0
     if level != "easy":
-        coefficients, low = (
-            (rng.integer(-6, 6, nonzero=True), rng.integer(-4, 4), rng.integer(-5, 5)),
-            rng.integer(-3, 1),
-        )
+        coefficients = rng.integer(-6, 6, nonzero=True), rng.integer(-4, 4), rng.integer(-5, 5)
+        low = rng.integer(-3, 1)
     domain, pieces = (low, low + rng.integer(1, 6)), rng.integer(2, 4 if level == "easy" else 10)
     tolerance = Fraction(rng.choice([1, 2, 5]), rng.choice([100, 1000])) * (level == "hard")
-    theorem, depth = (
-        offer(rng, pool, true, 4 - true)
-        for pool, true in zip((THEOREM, DEPTH), rng.integers(1, 3, 2), strict=True)
-    )
+    first, second = rng.integers(1, 3, 2)
+    theorem, depth = offer(rng, THEOREM, first, 4 - first), offer(rng, DEPTH, second, 4 - second)
     return Params(coefficients, domain, pieces, tolerance, theorem, depth)
 
 
@@ -76,10 +72,8 @@ def first_piece(p: Params, steps: int) -> list[tuple[float, float]]:
 def parts(p: Params) -> list[Part]:
     require(p.coefficients[0] and p.domain[0] < p.domain[1], "the target is a quadratic on an interval")
     require(1 <= p.pieces <= MOST_PIECES, f"there are from 1 to {MOST_PIECES} pieces")
-    require(
-        not p.tolerance or error(p, MOST_PIECES) <= p.tolerance,
-        f"{MOST_PIECES} pieces must meet the tolerance",
-    )
+    is_in_reach = not p.tolerance or error(p, MOST_PIECES) <= p.tolerance
+    require(is_in_reach, f"{MOST_PIECES} pieces must meet the tolerance")
     gap, scale = error(p, p.pieces), abs(p.coefficients[0])
     mistakes = [
         Mistake("exact-fit", 0, "The two agree at the ends of each piece, but not between them."),

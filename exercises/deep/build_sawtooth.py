@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations_with_replacement
 from math import prod
+from typing import Any
 
 from grader.answers.constructions.writing import typed_sum
 from grader.bank import Level, Mistake, Part, Pieces, Rng, require
+from grader.bank.piecewise import typed_network, units_through
+
+SHALLOW = "In one layer, each unit adds only one piece. Feed one fold into another, and pieces multiply."
+TOO_LOW = "Each piece of a fold must sweep across all the next layer's joints. Check how high it climbs."
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,14 @@ def folds(p: Params) -> tuple[int, ...]:
     return min((sizes for sizes in _fold_sizes(p.width, p.depth) if prod(sizes) >= p.pieces), key=prod)
 
 
-def fold(size: int, height: int | Fraction = 1) -> str:
-    """A zigzag on [0, 1] whose pieces each run between 0 and `height`."""
-    weights = [height * size * (2 * (-1) ** step if step else 1) for step in range(size)]
-    return typed_sum(
-        weights, [f"relu({typed_sum([1], ['x'], -Fraction(step, size))})" for step in range(size)]
-    )
+def zigzag(size: int, height: int | Fraction = 1) -> list[tuple[Fraction, int | Fraction]]:
+    """The corners of a fold of [0, 1], whose pieces each run between 0 and `height`."""
+    return [(Fraction(step, size), height * (step % 2)) for step in range(size + 1)]
 
 
-def zigzag(size: int) -> list[tuple[Fraction, int]]:
-    return [(Fraction(step, size), step % 2) for step in range(size + 1)]
+@lru_cache(maxsize=256)
+def definition(size: int, height: int | Fraction) -> str:
+    return f"f{size}(x) = {typed_network(units_through(zigzag(size, height)))}"
 
 
 def network(p: Params, sizes: tuple[int, ...], height: int | Fraction = 1) -> str:
@@ -59,38 +62,18 @@ def network(p: Params, sizes: tuple[int, ...], height: int | Fraction = 1) -> st
     output = typed_sum([scale], [f"({typed_sum([1], ['x'], -low)})" if low else "x"])
     for size in sizes:
         output = f"f{size}({output})"
-    return "\n".join(
-        [*(f"f{size}(x) = {fold(size, height)}" for size in sorted(set(sizes))), f"y = {output}"]
-    )
+    return "\n".join([*(definition(size, height) for size in sorted(set(sizes))), f"y = {output}"])
 
 
 def parts(p: Params) -> list[Part]:
     require(p.interval[0] < p.interval[1], "the interval is (low, high)")
     require(p.width >= 2 <= p.depth <= 7 and (p.width + 1) ** p.depth <= 4096, "the budget is out of range")
-    require(
-        p.width + 1 < p.pieces <= p.width**p.depth, "pieces must be above width + 1, and at most width^depth"
-    )
+    is_in_reach = p.width + 1 < p.pieces <= p.width**p.depth
+    require(is_in_reach, "pieces must be above width + 1, and at most width^depth")
+    sizes = folds(p)
     mistakes = [
-        Mistake(
-            "stays-shallow",
-            network(p, (p.width,)),
-            "In one layer, each unit adds only one piece. Feed one fold into another, and pieces multiply.",
-        ),
-        Mistake(
-            "half-height-fold",
-            network(p, folds(p), Fraction(1, 2)),
-            "Each piece of a fold must sweep across all the next layer's joints. Check how high it climbs.",
-        ),
+        Mistake("stays-shallow", network(p, (p.width,)), SHALLOW),
+        Mistake("half-height-fold", network(p, sizes, Fraction(1, 2)), TOO_LOW),
     ]
-    return [
-        Pieces(
-            "network",
-            key=network(p, folds(p)),
-            count=p.pieces,
-            interval=p.interval,
-            width=p.width,
-            depth=p.depth,
-            points=3,
-            mistakes=mistakes,
-        )
-    ]
+    wanted: dict[str, Any] = {"count": p.pieces, "interval": p.interval, "width": p.width, "depth": p.depth}
+    return [Pieces("network", key=network(p, sizes), points=3, mistakes=mistakes, **wanted)]

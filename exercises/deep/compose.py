@@ -9,6 +9,9 @@ from grader.bank.piecewise import interpolate, units_through
 
 Points = tuple[tuple[int, int], ...]
 SIZE = 8
+FOLD_MISSED = "The result also bends where the first network does."
+UNMAPPED = "The joints of the second network are values of its own input. Find each $x$ that is sent there."
+PARTIAL_FOLD = "A fold that covers only part of the range meets only some of the second network's joints."
 
 
 @dataclass(frozen=True)
@@ -44,12 +47,9 @@ def draw(rng: Rng, level: Level) -> Params:
 
 def crossings(f: Points, g: Points) -> list[list[tuple[int, Fraction]]]:
     """For each piece of f, the joints of g strictly inside its image, with the inputs that reach them."""
+    joints = [y for y, _ in g[1:-1]]
     return [
-        [
-            (y, x0 + Fraction((y - y0) * (x1 - x0), y1 - y0))
-            for y, _ in g[1:-1]
-            if min(y0, y1) < y < max(y0, y1)
-        ]
+        [(y, x0 + Fraction((y - y0) * (x1 - x0), y1 - y0)) for y in joints if y0 < y < y1 or y1 < y < y0]
         for (x0, y0), (x1, y1) in pairwise(f)
     ]
 
@@ -72,9 +72,8 @@ def check(p: Params) -> None:
     for points in (p.f, p.g):
         xs, ys = zip(*points, strict=True)
         require(list(xs) == sorted(set(xs)), "points run from left to right")
-        require(
-            xs[0] == 0 <= min(ys) and xs[-1] == size >= max(ys), "f and g map one interval from 0 into itself"
-        )
+        stays_inside = xs[0] == 0 <= min(ys) and xs[-1] == size >= max(ys)
+        require(stays_inside, "f and g map one interval from 0 into itself")
         require(all(a != b for a, b in pairwise(ys)), "no piece may be flat")
     require(all(unit.weight for unit in units_through(p.g)), "g must bend at each inner point")
     rises = [y1 > y0 for (_, y0), (_, y1) in pairwise(p.f)]
@@ -91,27 +90,14 @@ def parts(p: Params) -> list[Part]:
         "order", [composed(p.g, p.f, x) for x in p.inputs], "The inner function is applied first."
     )
     joint_mistakes = [
-        Mistake(
-            "fold-missed",
-            [x for x in early if x != fold],
-            "The result also bends where the first network does.",
-        ),
-        Mistake(
-            "joints-not-mapped",
-            sorted({fold, *(y for y, _ in p.g[1:-1] if y < end)}),
-            "The joints of the second network are values of its own input. Find each $x$ that is sent there.",
-        ),
+        Mistake("fold-missed", [x for x in early if x != fold], FOLD_MISSED),
+        Mistake("joints-not-mapped", sorted({fold, *(y for y, _ in p.g[1:-1] if y < end)}), UNMAPPED),
     ]
     piece_mistakes = [
         Mistake(
             "adds", len(p.f) + len(p.g) - 2, "The second network's shape repeats in each fold of the first."
         ),
-        Mistake(
-            "always-multiplies",
-            product,
-            "A fold that covers only part of the range meets only some of the second network's joints.",
-            when=pieces < product,
-        ),
+        Mistake("always-multiplies", product, PARTIAL_FOLD, when=pieces < product),
     ]
     return [
         Array("values", key=[composed(p.f, p.g, x) for x in p.inputs], mistakes=[order]),

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from grader.bank import EVALUATED, Array, Choice, Integer, Level, Mistake, Part, Rng, require
-
-Rows = tuple[tuple[int, ...], ...]
+from grader.bank.vectors import Matrix, apply, transposed
 
 FREE_LARGER = "The free networks have every middle layer that the chains have, and more."
 CHAINS_LARGER = "The chains have every middle layer that the free networks have, and more."
 EQUAL = "The chains and the free networks have exactly the same middle layers."
 NEITHER = "Each family has some middle layers that the other family cannot have."
+BOUND_AS_RANK = "The number of values passed on only limits the rank."
 
 
 @dataclass(frozen=True)
 class Params:
-    phi: Rows  # a row for each output of the first network: its bias, and then its weights
-    theta: Rows  # likewise for each hidden unit of the second
+    phi: Matrix  # a row for each output of the first network: its bias, and then its weights
+    theta: Matrix  # likewise for each hidden unit of the second
     sizes: tuple[int, int, int]  # of the other chain: first width, values passed on, second width
 
 
@@ -33,45 +33,25 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(phi, rng.matrix(-3, 3, next_width, links + 1, nonzero=True), sizes)
 
 
-def substituted(p: Params) -> list[list[int]]:
-    """What each unit of the second network gets from its inputs: a constant, and then a weight for each h."""
-    return [
-        [sum(t * f for t, f in zip(row[1:], column, strict=True)) for column in zip(*p.phi, strict=True)]
-        for row in p.theta
-    ]
-
-
 def parts(p: Params) -> list[Part]:
     require(len(p.phi) in (1, 2) and len({len(row) for row in p.phi}) == 1, "phi has one or two equal rows")
-    require(
-        {len(row) for row in p.theta} == {len(p.phi) + 1}, "a row of theta is a bias and a weight for each y"
-    )
+    require(set(map(len, p.theta)) == {len(p.phi) + 1}, "a row of theta is a bias and a weight for each y")
     require(len(p.phi[0]) > 2 and len(p.theta) > 1, "each network has at least two hidden units")
     require(min(p.sizes) > 0, "sizes are positive")
-    rows = substituted(p)
-    matrix, biases = (
-        [row[1:] for row in rows],
-        [row[0] + own[0] for row, own in zip(rows, p.theta, strict=True)],
-    )
+    offsets, *weights = transposed(p.phi)
+    matrix, biases = [apply(weights, row[1:]) for row in p.theta], apply(p.theta, (1, *offsets))
     require(any(map(any, matrix)), "the merged weights must not all be zero")
     columns = list(combinations(range(len(matrix[0])), 2))
     rank = 1 + any(a[i] * b[j] != a[j] * b[i] for a, b in combinations(matrix, 2) for i, j in columns)
     full, (first, passed, second) = min(len(matrix), len(matrix[0])), p.sizes
 
-    order = Mistake(
-        "order", list(zip(*matrix, strict=True)), "A row holds the weights into one receiving unit."
-    )
+    order = Mistake("order", transposed(matrix), "A row holds the weights into one receiving unit.")
     lost = Mistake(
         "offset-lost", [row[0] for row in p.theta], "The first network's output bias is passed on too."
     )
     rank_mistakes = [
         Mistake("full-rank", full, "See whether some rows can be made from the others.", when=rank < full),
-        Mistake(
-            "bound-as-rank",
-            2,
-            "The number of values passed on only limits the rank.",
-            rank < len(p.phi) < full,
-        ),
+        Mistake("bound-as-rank", 2, BOUND_AS_RANK, when=rank < len(p.phi) < full),
     ]
     families = FREE_LARGER if passed < min(first, second) else EQUAL
     narrow = "Compare the largest rank that a chain's matrix can have with that of a free one."

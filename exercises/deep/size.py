@@ -7,6 +7,8 @@ from typing import Literal
 from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, Shape, require
 from grader.bank.claims import offer, true_claims
 
+Given = Literal["diagram", "sizes", "weights"]
+GIVEN: dict[Level, Given] = {"easy": "diagram", "standard": "sizes", "hard": "weights"}
 HYPERPARAMETERS = {
     "The number of hidden layers": True,
     "The width of the first hidden layer": True,
@@ -24,7 +26,7 @@ HYPERPARAMETERS = {
 @dataclass(frozen=True)
 class Params:
     sizes: tuple[int, ...]  # from the input to the output
-    given: Literal["diagram", "sizes", "weights"]
+    given: Given
     layer: int  # the hidden layer whose width is asked, from 1
     matrix: int  # the weight matrix whose shape is asked, from 0
     options: tuple[str, ...]
@@ -32,20 +34,14 @@ class Params:
 
 def draw(rng: Rng, level: Level) -> Params:
     depth = rng.integer(2, 4) if level == "easy" else rng.integer(3, 6)
-    widths = (
-        rng.integers(2, 6, depth)
-        if level == "easy"
-        else rng.sample([*range(4, 13), 15, 16, 20, 25, 30], depth)
-    )
+    large = [*range(4, 13), 15, 16, 20, 25, 30]
+    widths = rng.integers(2, 6, depth) if level == "easy" else rng.sample(large, depth)
     sizes = (rng.integer(1 if level == "easy" else 2, 5), *widths, rng.integer(1, 4))
     layer = rng.integer(1, depth - 1)
     matrix = rng.choice([k for k in range(depth + 1) if k not in (layer - 1, layer)])
     require(sizes[matrix] != sizes[matrix + 1])
     true = rng.integer(1, 3)
-    options = offer(rng, HYPERPARAMETERS, true, 5 - true)
-    if level == "easy":
-        return Params(sizes, "diagram", layer, matrix, options)
-    return Params(sizes, "sizes" if level == "standard" else "weights", layer, matrix, options)
+    return Params(sizes, GIVEN[level], layer, matrix, offer(rng, HYPERPARAMETERS, true, 5 - true))
 
 
 def weight_counts(p: Params) -> list[int]:
@@ -63,10 +59,8 @@ def parts(p: Params) -> list[Part]:
         Mistake("output-counted", depth + 1, "The output layer has weights, but it is not a hidden layer."),
         Mistake("both-ends-counted", depth + 2, hidden_only),
     ]
-    before = p.sizes[p.layer - 1]
-    early = Mistake(
-        "input-counted", before, "The inputs are not a hidden layer.", when=before != p.sizes[p.layer]
-    )
+    before, width = p.sizes[p.layer - 1 : p.layer + 1]
+    early = Mistake("input-counted", before, "The inputs are not a hidden layer.", when=before != width)
     capacity_mistakes = [
         Mistake("capacity-as-parameters", parameters, "Capacity here counts units, not weights and biases."),
         Mistake("both-ends-counted", sum(p.sizes), hidden_only),
@@ -79,7 +73,7 @@ def parts(p: Params) -> list[Part]:
     chosen = true_claims(p.options, HYPERPARAMETERS)
     return [
         Integer("depth", key=depth, mistakes=depth_mistakes),
-        Integer("width", key=p.sizes[p.layer], mistakes=[early]),
+        Integer("width", key=width, mistakes=[early]),
         Integer("capacity", key=capacity, mistakes=capacity_mistakes),
         Integer("parameters", key=parameters, points=2, mistakes=parameter_mistakes),
         Shape("shape", key=(outputs, inputs), mistakes=[transposed]),

@@ -26,6 +26,7 @@ Ending = Literal["probability", "sigmoid", "softplus"]
 ENDINGS: dict[Level, Ending] = {"easy": "probability", "standard": "sigmoid", "hard": "softplus"}
 BOTH = "An example of either class adds to the loss, so keep both factors of the mass function."
 SWAPPED = "When the label is one, the loss is minus the log of the probability of that very class."
+CHAIN_RULE = "That is the derivative with respect to the probability. Multiply by the sigmoid's slope."
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,7 @@ def formulas(ending: Ending) -> list[Derivation | Expression]:
         Mistake("sign", "y - sigmoid(f)", "That is the slope of the log-likelihood, not of the loss."),
         Mistake("one-term", "y*(sigmoid(f) - 1)", BOTH),
         Mistake("unsquashed", "(1 - y)/(1 - f) - y/f", "A logit is no probability until it is squashed."),
-        Mistake(
-            "no-chain-rule",
-            "(1 - y)/sigmoid(-f) - y/sigmoid(f)",
-            "That is the derivative with respect to the probability. Multiply by the sigmoid's slope.",
-        ),
+        Mistake("no-chain-rule", "(1 - y)/sigmoid(-f) - y/sigmoid(f)", CHAIN_RULE),
     ]
     symbols = {"y": "binary", "f": "real"}
     slope = Expression(

@@ -59,7 +59,12 @@ def nll(f, y{weights}):
     return losses{reduce}{unit}
 '''
 SHIFT = "shifted = f - f.max(1, keepdim=True).values"
+NORMAL = "(math.log(2 * math.pi) + log_variance + (y - mean) ** 2 * torch.exp(-log_variance)) / 2"
 SOFTPLUS = "(f.clamp(min=0) + torch.log1p(torch.exp(-f.abs())) - y * f)"
+OVERFLOWS = "The exponential of a large output overflows. Cancel it against the log on paper first."
+SQUASHED = "You squashed the outputs, and then used a formula that expects them raw."
+CONSTANT = "The normalising constant does not move the minimum, but it is part of the likelihood."
+COMBINED = "Check how the examples' losses are to be combined."
 
 
 def working(p: Params) -> tuple[str, str]:
@@ -69,27 +74,21 @@ def working(p: Params) -> tuple[str, str]:
         return "y = (y + 1) / 2" * (coding == "signs"), f"{SOFTPLUS}.sum(1)"
     if p.distribution == "normal":
         prepare = f"mean, log_variance = f[:, 0], {'2 * ' * (coding == 'log sd')}f[:, 1]"
-        return (
-            prepare,
-            "(math.log(2 * math.pi) + log_variance + (y - mean) ** 2 * torch.exp(-log_variance)) / 2",
-        )
+        return prepare, NORMAL
     chosen = f"shifted[torch.arange(len(f)), y{' - 1' * (coding == 'from 1')}]"
     return SHIFT, f"shifted.exp().sum(1).log() - {'(shifted * y).sum(1)' if coding == 'one-hot' else chosen}"
 
 
 def arguments(p: Params, twist: str, rng: Rng, size: int) -> list[object]:
-    examples, outputs = (
-        1 if twist == "one" else 2 + size,
-        2 if p.distribution == "normal" else 3 + 2 * (size > 0),
-    )
+    examples = 1 if twist == "one" else 2 + size
+    outputs = 2 if p.distribution == "normal" else 3 + 2 * (size > 0)
     f = tensor(rng, examples, outputs, low=-2, high=2, step=0.25).entries
     if twist == "extreme" and p.distribution == "normal":
         f[0][1], f[1][1] = 1000 - size, -3
     elif twist == "extreme":
         f[0] = [1000 + entry for entry in f[0]]
-        f[1] = [
-            rng.choice([-1000, 1000]) * bool(place) - 1000 * (not place) + x for place, x in enumerate(f[1])
-        ]
+        signs = [rng.choice([-1, 1]) for _ in f[1]]
+        f[1] = [1000 * sign + entry for sign, entry in zip([-1, *signs[1:]], f[1], strict=True)]
     coding = coding_of(p)
     if p.distribution == "normal":
         y = tensor(rng, examples, step=0.5)
@@ -104,11 +103,8 @@ def arguments(p: Params, twist: str, rng: Rng, size: int) -> list[object]:
         is_turned = p.examples_in == "columns" and isinstance(matrix.entries[0], list)
         return Tensor(list(zip(*matrix.entries, strict=True))) if is_turned else matrix
 
-    return [
-        laid_out(Tensor(f)),
-        laid_out(y),
-        *[tensor(rng, examples, low=0.5, high=3, step=0.5)] * p.weighted,
-    ]
+    weights = tensor(rng, examples, low=0.5, high=3, step=0.5)
+    return [laid_out(Tensor(f)), laid_out(y), *[weights] * p.weighted]
 
 
 @cache
@@ -133,40 +129,15 @@ def parts(p: Params) -> list[Part]:
         "categorical": (SHIFT, "shifted = f"),
         "normal": ("math.log(2 * math.pi) + log_variance", "torch.log(2 * math.pi * log_variance.exp())"),
     }[p.distribution]
-    squashed = "f.softmax(1)" if p.distribution == "categorical" else "f.sigmoid()"
-    first_line = prepare or "losses = "
-    returned = f"return losses{reduce}"
+    squash, axis = ("softmax", "1") if p.distribution == "categorical" else ("sigmoid", "")
+    first_line, is_normal = prepare or "losses = ", p.distribution == "normal"
+    squashed = f"f = f.{squash}({axis})\n    {first_line}"
+    other, wrong_reduce = ("sum", ".sum()") if p.reduction == "mean" else ("mean", mean)
     mistakes = [
-        bug(
-            "naive-exp",
-            key,
-            stable,
-            naive,
-            "The exponential of a large output overflows. Cancel it against the log on paper first.",
-        ),
-        bug(
-            "softmax-twice" if p.distribution == "categorical" else "sigmoid-twice",
-            key,
-            first_line,
-            f"f = {squashed}\n    {first_line}",
-            "You squashed the outputs, and then used a formula that expects them raw.",
-            when=p.distribution != "normal",
-        ),
-        bug(
-            "constant-dropped",
-            key,
-            "math.log(2 * math.pi) + ",
-            "",
-            "The normalising constant does not move the minimum, but it is part of the likelihood.",
-            when=p.distribution == "normal",
-        ),
-        bug(
-            "mean" if p.reduction != "mean" else "sum",
-            key,
-            returned,
-            "return losses.sum()" if p.reduction == "mean" else f"return losses{mean}",
-            "Check how the examples' losses are to be combined.",
-        ),
+        bug("naive-exp", key, stable, naive, OVERFLOWS),
+        bug(f"{squash}-twice", key, first_line, squashed, SQUASHED, when=not is_normal),
+        bug("constant-dropped", key, "math.log(2 * math.pi) + ", "", CONSTANT, when=is_normal),
+        bug(other, key, f"return losses{reduce}", f"return losses{wrong_reduce}", COMBINED),
         bug("nats", key, " / math.log(2)", "", "Natural logs give nats, not bits.", when=p.unit == "bits"),
     ]
     groups = [

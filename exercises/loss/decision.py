@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache
 from typing import Literal
 
 from grader.bank import Array, Level, Mistake, Part, Rng, require
@@ -30,11 +31,15 @@ def draw(rng: Rng, level: Level) -> Params:
         return Params("probabilities", chances, HALF, rows, normals)
     rows = tuple(tuple(Fraction(n, 2) for n in rng.sample(range(-8, 7), 4)) for _ in range(3))
     threshold = HALF if level == "standard" else Fraction(rng.choice([2, 3, 7, 8]), 10)
-    # One logit always lies where comparing it with the threshold itself gives the wrong label.
-    telling = [f for n in range(-20, 21) if ((f := Fraction(n, 10)) > threshold) != (sigmoid(f) > threshold)]
-    logits = rng.shuffled([rng.choice(telling), *(rng.fraction(-2.5, 2.5, 10) for _ in range(5))])
+    logits = rng.shuffled([rng.choice(telling(threshold)), *(rng.fraction(-2.5, 2.5, 10) for _ in range(5))])
     require(len({sigmoid(f) > threshold for f in logits}) == 2)
     return Params("logits", logits, threshold, rows, normals)
+
+
+@cache
+def telling(threshold: Fraction) -> list[Fraction]:
+    """The logits that get the wrong label if they are compared with the threshold themselves."""
+    return [f for n in range(-20, 21) if ((f := Fraction(n, 10)) > threshold) != (sigmoid(f) > threshold)]
 
 
 def chances(p: Params) -> list[Fraction | float]:
@@ -44,22 +49,24 @@ def chances(p: Params) -> list[Fraction | float]:
 def parts(p: Params) -> list[Part]:
     require(p.binary and p.classes and p.normals, "each task needs an example")
     require(all(abs(output) <= 30 for output in p.binary), "a binary output is too large")
-    require(0 < p.threshold < 1 and all(0 <= c <= 1 for c in chances(p)), "a probability is from 0 to 1")
+    ones = chances(p)
+    require(0 < p.threshold < 1 and 0 <= min(ones) <= max(ones) <= 1, "a probability is from 0 to 1")
     require({len(row) for row in p.classes} == {max(2, len(p.classes[0]))}, "each row has the same classes")
-    require(all(row.count(max(row)) == 1 for row in p.classes), "each row needs a single largest entry")
+    largest = [max(row) for row in p.classes]
+    require(set(map(tuple.count, p.classes, largest)) == {1}, "each row needs a single largest entry")
     valid = p.outputs == "logits" or all(min(row) >= 0 and sum(row) == 1 for row in p.classes)
     require(valid, "each row of probabilities must sum to 1")
     require(all(sd > 0 for _, sd in p.normals), "a standard deviation is positive")
-    labels = [int(chance > p.threshold) for chance in chances(p)]
+    labels = [int(chance > p.threshold) for chance in ones]
     raw = [int(output > p.threshold) for output in p.binary]
-    winners = [row.index(max(row)) + 1 for row in p.classes]
+    winners = [row.index(top) + 1 for row, top in zip(p.classes, largest, strict=True)]
     loudest = [row.index(max(row, key=abs)) + 1 for row in p.classes]
     label_slips = [
         Mistake("logit-as-probability", raw, "The threshold is for the probability.", when=raw != labels),
         Mistake("flipped", [1 - y for y in labels], "Check which label's probability the model gives."),
     ]
     class_slips = [
-        Mistake("max-for-argmax", list(map(max, p.classes)), "Give the class, not the value that it has."),
+        Mistake("max-for-argmax", largest, "Give the class, not the value that it has."),
         Mistake("from-zero", [k - 1 for k in winners], "The classes are numbered from one here."),
         Mistake(
             "magnitude", loudest, "A very negative logit means an unlikely class.", when=loudest != winners

@@ -10,6 +10,10 @@ from grader.bank import Derivation, Level, Mistake, Number, Objective, Part, Rng
 from grader.bank.likelihood import LossModel
 
 Spread = Literal["fixed", "per-example", "learned", "predicted", "log-variance"]
+LOG_SD_DROPPED = "The log of the standard deviation is a constant only if that is not learned."
+UNSQUARED_SD = "The squared error is divided by the variance, which is the square of the standard deviation."
+SD_DROPPED = "A factor can be dropped only if it is the same for every example and is not learned."
+ABSOLUTE_ERROR = "The log undoes the exponential and leaves its exponent as it is, square included."
 
 
 @dataclass(frozen=True)
@@ -46,29 +50,10 @@ def model(spread: Spread) -> tuple[LossModel, list[Mistake]]:
     error, log_sd = "(y[i] - f[i])**2", "" if known else f"log({sd}) + "
     density = f"exp(-{error} / (2*{sd}**2)) / sqrt(2*pi*{sd}**2)"
     return LossModel(density, {"y[I]": "real", "f[I]": "real", **declared, "I": "count"}, free), [
-        Mistake(
-            "log-sd-dropped",
-            f"{error} / (2*{sd}**2)",
-            "The log of the standard deviation is a constant only if that is not learned.",
-            when=not known,
-        ),
-        Mistake(
-            "unsquared-sd",
-            f"{log_sd}{error} / (2*{sd})",
-            "The squared error is divided by the variance, which is the square of the standard deviation.",
-            when=spread != "fixed",
-        ),
-        Mistake(
-            "sd-dropped",
-            error,
-            "A factor can be dropped only if it is the same for every example and is not learned.",
-            when=spread != "fixed",
-        ),
-        Mistake(
-            "absolute-error",
-            f"{log_sd}abs(y[i] - f[i]) / (2*{sd}**2)",
-            "The log undoes the exponential and leaves its exponent as it is, square included.",
-        ),
+        Mistake("log-sd-dropped", f"{error} / (2*{sd}**2)", LOG_SD_DROPPED, when=not known),
+        Mistake("unsquared-sd", f"{log_sd}{error} / (2*{sd})", UNSQUARED_SD, when=spread != "fixed"),
+        Mistake("sd-dropped", error, SD_DROPPED, when=spread != "fixed"),
+        Mistake("absolute-error", f"{log_sd}abs(y[i] - f[i]) / (2*{sd}**2)", ABSOLUTE_ERROR),
     ]
 
 
@@ -83,21 +68,17 @@ def misfits(p: Params, power: int = 2) -> list[Fraction]:
 
 
 def parts(p: Params) -> list[Part]:
-    require(
-        len(p.y) == len(p.f) == len(p.sd) and min(p.sd) > 0, "each example needs a y, an f and a positive sd"
-    )
+    require(len(p.y) == len(p.f) == len(p.sd) > 0, "each example needs a y, an f and an sd")
+    require(min(p.sd) > 0, "an sd is positive")
     require(p.spread != "fixed" or len(set(p.sd)) == 1, "a fixed sd is the same for every example")
     misfit, constant = float(sum(misfits(p))), sum(log(2 * pi * sd**2) / 2 for sd in p.sd)
+    nll, unsquared = misfit + constant, constant + sum(misfits(p, 1))
     mistakes = [
         Mistake(
             "constant-dropped", misfit, "Constants do not move the minimum, but they are part of the value."
         ),
-        Mistake(
-            "averaged", (misfit + constant) / len(p.y), "The negative log-likelihood is a sum, not a mean."
-        ),
-        Mistake(
-            "unsquared-sd", constant + sum(misfits(p, 1)), "The squared error is divided by the variance."
-        ),
+        Mistake("averaged", nll / len(p.y), "The negative log-likelihood is a sum, not a mean."),
+        Mistake("unsquared-sd", unsquared, "The squared error is divided by the variance."),
     ]
-    value = Number("value", key=misfit + constant, decimals=2, mistakes=mistakes)
+    value = Number("value", key=nll, decimals=2, mistakes=mistakes)
     return [*formulas(p.spread, p.other_spread), value]

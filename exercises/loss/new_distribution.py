@@ -35,6 +35,8 @@ DENSITIES: dict[Name, tuple[str, str]] = {
     "exponential-mean": ("exp(-y[i] / exp(f[i])) / exp(f[i])", "y[i]*exp(-f[i])"),
 }
 SCALE = 2
+ALWAYS_SQUARES = "Least squares comes from the normal distribution. Take the log of this one instead."
+NORMALISER = "A factor without the target in it is not a constant if the network's output is in it."
 
 
 @dataclass(frozen=True)
@@ -60,17 +62,8 @@ def model(name: Name) -> tuple[LossModel, list[Mistake]]:
     scale = {"laplace": {"b": "positive"}, "laplace-scale": {"b[I]": "positive"}}.get(name, {})
     symbols = {"y[I]": targets, "f[I]": "positive" if "rate" in name else "real", **scale, "I": "count"}
     return LossModel(density, symbols, ["f", "b"] if name == "laplace-scale" else ["f"]), [
-        Mistake(
-            "always-squares",
-            "(y[i] - f[i])**2",
-            "Least squares comes from the normal distribution. Take the log of this one instead.",
-        ),
-        Mistake(
-            "normaliser-dropped",
-            unnormalised,
-            "A factor without the target in it is not a constant if the network's output is in it.",
-            when=bool(unnormalised),
-        ),
+        Mistake("always-squares", "(y[i] - f[i])**2", ALWAYS_SQUARES),
+        Mistake("normaliser-dropped", unnormalised, NORMALISER, when=bool(unnormalised)),
     ]
 
 

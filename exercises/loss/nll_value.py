@@ -66,10 +66,8 @@ def chances(p: Params, predictions: Any) -> list[Any]:
 def check(p: Params) -> None:
     entries: list[Any] = [*p.first, *p.second]
     require(0 < len(p.y) == len(p.first) == len(p.second), "y, first and second must have the same length")
-    require(
-        all(isinstance(entry, tuple) == (p.distribution == "categorical") for entry in entries),
-        "a categorical needs a row of predictions for each example, and the others one number",
-    )
+    fits = all(isinstance(entry, tuple) == (p.distribution == "categorical") for entry in entries)
+    require(fits, "a categorical needs a row of predictions for each example, and the others one number")
     require(len(set(p.sample)) > 1, "the sample needs two different targets")
     if p.distribution == "normal":
         require(p.sd and p.sd > 0, "a normal distribution needs a positive sd")
@@ -102,11 +100,10 @@ def parts(p: Params) -> list[Part]:
         best = Fraction(p.sample.count(1), len(p.sample))
         hint = "A probability of zero for a label that does occur makes the loss infinite."
         guess = Mistake("all-or-nothing", round(best), hint)
+    logged = Follow("-log(likelihood)")
     return [
         Number("likelihood", key=likelihood, decimals=3 if p.sd else None, form=EVALUATED, mistakes=[adds]),
-        Number(
-            "nll", key=nll, decimals=2, form=EVALUATED, mistakes=slips, follows=Follow("-log(likelihood)")
-        ),
+        Number("nll", key=nll, decimals=2, form=EVALUATED, mistakes=slips, follows=logged),
         Choice("better", key=NEITHER if tie else better, options=[FIRST, SECOND, NEITHER], mistakes=[larger]),
         Number("constant", key=best, mistakes=[guess]),
     ]

@@ -55,14 +55,10 @@ class Params:
 
 def draw(rng: Rng, level: Level) -> Params:
     task: Task = rng.choice(["counts", "uncertain"] if level == "hard" else ["real", "binary", "classes"])
-    return Params(
-        task,
-        rng.choice([0, 1, 2]),
-        1 if level == "easy" else rng.integer(3, 12),
-        rng.integer(4, 12) if task == "classes" else None,
-        offer(rng, LOGS),
-        offer(rng, DISCRIMINATIVE),
-    )
+    story: Literal[0, 1, 2] = rng.choice([0, 1, 2])
+    targets = 1 if level == "easy" else rng.integer(3, 12)
+    classes = rng.integer(4, 12) if task == "classes" else None
+    return Params(task, story, targets, classes, offer(rng, LOGS), offer(rng, DISCRIMINATIVE))
 
 
 def parts(p: Params) -> list[Part]:

@@ -20,6 +20,7 @@ MYTHS = (
     "The largest logit is given probability one, and all the others are given zero.",
     "Each exponential is divided by the number of classes, so they sum to one.",
 )
+OLD_TOTAL = "The total in the denominator includes this class, so it changes too."
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,7 @@ def parts(p: Params) -> list[Part]:
         Choice("why", key=rng.choice(REASONS), options=rng.sample(MYTHS, 3), measured=False),
     ]
     if p.target is not None:
-        stale = Mistake(
-            "old-total",
-            log_of_rest(p) + log(p.target / sum(chances[1:])),
-            "The total in the denominator includes this class, so it changes too.",
-        )
+        stale = Mistake("old-total", log_of_rest(p) + log(p.target / sum(chances[1:])), OLD_TOTAL)
         logit = log_of_rest(p) + log(p.target / (1 - p.target))
         asked.insert(2, Number("logit", key=logit, decimals=2, form=EVALUATED, mistakes=[stale]))
     return asked

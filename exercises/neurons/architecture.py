@@ -25,6 +25,7 @@ MYTHS = (
     "A feedforward network with fixed weights remembers the inputs that it has just seen.",
     "In a recurrent network, every neuron must have a link to every other neuron.",
 )
+SKIP_AS_LOOP = "Two routes that part and meet again are no loop. Follow the direction of each link."
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,8 @@ def draw(rng: Rng, level: Level) -> Params:
             while ancestors[-1]:
                 ancestors.append(parent[ancestors[-1]])
             start = rng.integer(0, size - 1)
-            links.append(
-                (size - 1, rng.choice(ancestors[2:])) if rng.choice(faults) == "back" else (start, start)
-            )
+            goes_back = rng.choice(faults) == "back"
+            links.append((size - 1, rng.choice(ancestors[2:])) if goes_back else (start, start))
         skips = [pair for pair in combinations(range(size), 2) if pair not in links]
         links += rng.sample(skips, extras - (number in recurrent))
         # Beyond the easy level, the numbering says nothing about the direction of flow.
@@ -88,12 +88,7 @@ def parts(p: Params) -> list[Part]:
     longer = [name for name in loops if trace(tuple((a, b) for a, b in named[name] if a != b))[0]]
     rejoining = [name for name, links in named.items() if name in loops or len(set(links)) >= p.size]
     slips = [
-        Mistake(
-            "skip-as-loop",
-            rejoining,
-            "Two routes that part and meet again are no loop. Follow the direction of each link.",
-            when=rejoining != loops,
-        ),
+        Mistake("skip-as-loop", rejoining, SKIP_AS_LOOP, when=rejoining != loops),
         Mistake(
             "self-loop-ignored", longer, "A link from a neuron to itself is a loop.", when=longer != loops
         ),

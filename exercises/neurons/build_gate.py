@@ -8,8 +8,13 @@ from typing import NamedTuple
 
 from grader.answers.constructions.writing import typed_sum
 from grader.bank import Level, Mistake, Part, Perceptrons, Rng, require
+from grader.bank.vectors import apply
 
 Table = tuple[int, ...]
+
+AT_ZERO = "A perceptron whose weighted input is exactly zero does not fire. Move the bias off the boundary."
+THRESHOLD = "The bias is the negative of the threshold: a larger bias makes a perceptron fire more readily."
+ALONE = "One perceptron splits the inputs by a single flat boundary, and none separates these rows."
 
 
 @dataclass(frozen=True)
@@ -36,9 +41,7 @@ def rows(table: Table) -> list[tuple[int, ...]]:
 
 
 def sums(weights: tuple[int, ...]) -> list[int]:
-    return [
-        sum(w * x for w, x in zip(weights, row, strict=True)) for row in product((0, 1), repeat=len(weights))
-    ]
+    return apply(product((0, 1), repeat=len(weights)), weights)
 
 
 @cache
@@ -72,9 +75,28 @@ def unit(gate: Gate, letter: str = "x", margin: float = 0.5, sign: int = 1) -> s
     return f"step({typed_sum(gate.weights, names, sign * (Fraction(margin) - gate.least))})"
 
 
-def network(hidden: list[Gate], margin: float = 0.5) -> str:
+def network(hidden: tuple[Gate, ...], margin: float = 0.5) -> str:
     lines = [f"h{number} = {unit(gate, margin=margin)}" for number, gate in enumerate(hidden, 1)]
     return "\n".join([*lines, f"y = {unit(Gate((1,) * len(hidden), 1), 'h')}"])
+
+
+@cache
+def single(table: Table, gate: Gate) -> Perceptrons:
+    mistakes = [
+        Mistake("on-the-boundary", f"y = {unit(gate, margin=0)}", AT_ZERO),
+        Mistake("threshold-as-bias", f"y = {unit(gate, sign=-1)}", THRESHOLD),
+    ]
+    return Perceptrons("single", key=f"y = {unit(gate)}", table=table, units=1, mistakes=mistakes)
+
+
+@cache
+def several(table: Table, hidden: tuple[Gate, ...]) -> Perceptrons:
+    mistakes = [
+        Mistake("lone-unit", f"y = {unit(hidden[0])}", ALONE),
+        Mistake("on-the-boundary", network(hidden, margin=0), AT_ZERO),
+    ]
+    units = len(hidden) + 1
+    return Perceptrons("network", key=network(hidden), table=table, units=units, points=2, mistakes=mistakes)
 
 
 def parts(p: Params) -> list[Part]:
@@ -84,27 +106,6 @@ def parts(p: Params) -> list[Part]:
     known = gates(len(rows(p.separable)[0]))
     require(p.separable in known, "one perceptron must be able to compute the first table")
     require(p.inseparable not in known, "the second table must need more than one perceptron")
-    gate, hidden = known[p.separable], [known[each] for each in hidden_tables(p.inseparable, p.two_hidden)]
+    hidden = tuple(known[each] for each in hidden_tables(p.inseparable, p.two_hidden))
     require(hidden, "the second table is not the OR of two perceptrons")
-    at_zero = (
-        "A perceptron whose weighted input is exactly zero does not fire. Move the bias off the boundary."
-    )
-    threshold = (
-        "The bias is the negative of the threshold: a larger bias makes a perceptron fire more readily."
-    )
-    alone = "One perceptron splits the inputs by a single flat boundary, and none separates these rows."
-    single = [
-        Mistake("on-the-boundary", f"y = {unit(gate, margin=0)}", at_zero),
-        Mistake("threshold-as-bias", f"y = {unit(gate, sign=-1)}", threshold),
-    ]
-    several = [
-        Mistake("lone-unit", f"y = {unit(hidden[0])}", alone),
-        Mistake("on-the-boundary", network(hidden, margin=0), at_zero),
-    ]
-    budget = len(hidden) + 1
-    return [
-        Perceptrons("single", key=f"y = {unit(gate)}", table=p.separable, units=1, mistakes=single),
-        Perceptrons(
-            "network", key=network(hidden), table=p.inseparable, units=budget, points=2, mistakes=several
-        ),
-    ]
+    return [single(p.separable, known[p.separable]), several(p.inseparable, hidden)]

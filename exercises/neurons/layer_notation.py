@@ -1,12 +1,12 @@
 """Layers in matrix notation."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
 from grader.bank import EVALUATED, Array, Choice, Follow, Level, Mistake, Part, Rng, Shape, require
 from grader.bank.activation import sigmoid
+from grader.bank.vectors import Matrix, apply, transposed
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Params:
     widths: tuple[int, ...]
     layer: int
     entry: tuple[int, int]
-    weights: tuple[tuple[int, ...], ...]
+    weights: Matrix
     biases: tuple[int, ...]
     x: tuple[Fraction, ...]
     shown_as: Literal["matrix", "links"]
@@ -39,10 +39,6 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(widths, layer, (j, k), weights, biases, x, shown_as, u, v, level == "hard")
 
 
-def apply(rows: Iterable[Sequence[int]], vector: Sequence[Fraction | int]) -> list[Fraction | int]:
-    return [sum(w * value for w, value in zip(row, vector, strict=True)) for row in rows]
-
-
 def parts(p: Params) -> list[Part]:
     require(2 <= p.layer <= len(p.widths) and min(p.widths) > 0, "the layer is one after the input layer")
     (j, k), (before, after) = p.entry, p.widths[p.layer - 2 : p.layer]
@@ -52,7 +48,7 @@ def parts(p: Params) -> list[Part]:
     require(all(1000 % value.denominator == 0 for value in p.x), "x has at most three decimal places")
     require(len(p.u) == len(p.v) > 1, "u and v have the same length, of at least 2")
     require(not p.through_weights or len(p.u) == len(p.x) == len(p.biases), "u and v must fit the weights")
-    columns, sums = list(zip(*p.weights, strict=True)), apply(p.weights, p.x)
+    columns, sums = transposed(p.weights), apply(p.weights, p.x)
     z = [total + b for total, b in zip(sums, p.biases, strict=True)]
     require(all(-100 <= value <= 100 for value in (*sums, *z)), "the layer is saturated")
     rows = "A row of the matrix belongs to the neuron that receives, and a column to the one that sends."
@@ -67,6 +63,8 @@ def parts(p: Params) -> list[Part]:
         swapped = [total + b for total, b in zip(apply(columns, p.x), p.biases, strict=True)]
         z_slips.append(Mistake("indices-swapped", swapped, rows))
     late = [sigmoid(total) + b for total, b in zip(sums, p.biases, strict=True)]
+    late_bias = Mistake("late-bias", late, "The bias goes in before the sigmoid.")
+    a, squashed = [sigmoid(value) for value in z], Follow("sigmoid(z)")
     right = apply(columns, p.v) if p.through_weights else p.v
     product = [a * b for a, b in zip(p.u, right, strict=True)]
     scalar = Mistake("dot-product", [sum(product)], "The Hadamard product keeps the entries apart, unsummed.")
@@ -74,13 +72,6 @@ def parts(p: Params) -> list[Part]:
         Shape("shape", key=(after, before), mistakes=[Mistake("indices-swapped", (before, after), rows)]),
         Choice("link", key=p.spell(k, j, p.layer), options=[p.spell(j, k, p.layer + 1)], mistakes=link_slips),
         Array("z", key=z, points=2, mistakes=z_slips),
-        Array(
-            "activations",
-            key=[sigmoid(value) for value in z],
-            decimals=2,
-            form=EVALUATED,
-            mistakes=[Mistake("late-bias", late, "The bias goes in before the sigmoid.")],
-            follows=Follow("sigmoid(z)"),
-        ),
+        Array("activations", key=a, decimals=2, form=EVALUATED, mistakes=[late_bias], follows=squashed),
         Array("hadamard", key=product, mistakes=[scalar]),
     ]

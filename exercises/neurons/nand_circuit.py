@@ -10,33 +10,23 @@ Wiring = tuple[tuple[str, str], ...]  # for each of g_1, g_2, ..., the two signa
 _SPLIT = (("x_1", "x_2"), ("x_1", "g_1"), ("x_2", "g_1"))
 _NEGATED = (("x_1", "x_1"), ("x_2", "x_2"))
 _XOR = (*_SPLIT, ("g_2", "g_3"))
+_NAND_THEN_OR = (*_NEGATED, ("x_1", "x_2"), ("g_1", "g_2"))
+_NOT_G2, _NOT_G3 = ("g_2", "g_2"), ("g_3", "g_3")
 # By name: what the circuit computes, how many of its last gates are outputs, and its wiring.
 CIRCUITS: dict[str, tuple[str, int, Wiring]] = {
     "not": ("NOT $x_1$", 1, (("x_1", "x_1"),)),
     "and": ("$x_1$ AND $x_2$", 1, (("x_1", "x_2"), ("g_1", "g_1"))),
     "or": ("$x_1$ OR $x_2$", 1, (*_NEGATED, ("g_1", "g_2"))),
     "xor": ("$x_1$ XOR $x_2$", 1, _XOR),
-    "nor": ("NOT ($x_1$ OR $x_2$)", 1, (*_NEGATED, ("g_1", "g_2"), ("g_3", "g_3"))),
-    "xnor": ("NOT ($x_1$ XOR $x_2$)", 1, (*_NEGATED, ("x_1", "x_2"), ("g_1", "g_2"), ("g_3", "g_4"))),
-    "first-only": ("$x_1$ AND (NOT $x_2$)", 1, (("x_1", "x_2"), ("x_1", "g_1"), ("g_2", "g_2"))),
-    "second-only": ("(NOT $x_1$) AND $x_2$", 1, (("x_1", "x_2"), ("x_2", "g_1"), ("g_2", "g_2"))),
+    "nor": ("NOT ($x_1$ OR $x_2$)", 1, (*_NEGATED, ("g_1", "g_2"), _NOT_G3)),
+    "xnor": ("NOT ($x_1$ XOR $x_2$)", 1, (*_NAND_THEN_OR, ("g_3", "g_4"))),
+    "first-only": ("$x_1$ AND (NOT $x_2$)", 1, (("x_1", "x_2"), ("x_1", "g_1"), _NOT_G2)),
+    "second-only": ("(NOT $x_1$) AND $x_2$", 1, (("x_1", "x_2"), ("x_2", "g_1"), _NOT_G2)),
     "adder": ("The sum bit and the carry bit of $x_1 + x_2$", 2, (*_XOR, ("g_1", "g_1"))),
-    "subtractor": ("The difference bit and the borrow bit of $x_1 - x_2$", 2, (*_XOR, ("g_3", "g_3"))),
-    "reverse-subtractor": (
-        "The difference bit and the borrow bit of $x_2 - x_1$",
-        2,
-        (*_XOR, ("g_2", "g_2")),
-    ),
-    "comparator": (
-        "Whether $x_1 > x_2$, and whether $x_2 > x_1$",
-        2,
-        (*_SPLIT, ("g_2", "g_2"), ("g_3", "g_3")),
-    ),
-    "sorter": (
-        "The larger and the smaller of $x_1$ and $x_2$",
-        2,
-        (*_NEGATED, ("x_1", "x_2"), ("g_1", "g_2"), ("g_3", "g_3")),
-    ),
+    "subtractor": ("The difference bit and the borrow bit of $x_1 - x_2$", 2, (*_XOR, _NOT_G3)),
+    "reverse-subtractor": ("The difference bit and the borrow bit of $x_2 - x_1$", 2, (*_XOR, _NOT_G2)),
+    "comparator": ("Whether $x_1 > x_2$, and whether $x_2 > x_1$", 2, (*_SPLIT, _NOT_G2, _NOT_G3)),
+    "sorter": ("The larger and the smaller of $x_1$ and $x_2$", 2, (*_NAND_THEN_OR, _NOT_G3)),
 }
 REASONS = (
     "One perceptron can be a NAND gate, and NAND gates can be wired to give any truth table.",
@@ -100,9 +90,7 @@ def parts(p: Params) -> list[Part]:
     require(1 <= p.inputs <= 4 and 1 <= len(p.gates) <= 9, "there are 1 to 4 inputs and 1 to 9 gates")
     for earlier, sources in enumerate(p.gates):
         known = {*names("x", p.inputs), *names("g", earlier)}
-        require(
-            known.issuperset(sources), "a gate is fed by inputs such as x_1 and earlier gates such as g_1"
-        )
+        require(known >= {*sources}, "a gate is fed by inputs such as x_1 and earlier gates such as g_1")
 
     def column(rule: tuple[int, int, int]) -> list[int]:
         return [row[-1] for row in table(p.inputs, p.gates, rule)]

@@ -5,8 +5,11 @@ from fractions import Fraction
 from typing import Literal
 
 from grader.bank import Array, Choice, Integer, Level, Mistake, Part, Rng, require
+from grader.bank.vectors import inner
 
 LONGEST_ONE_HOT = 12
+FROM_ZERO = "The classes are numbered from zero."
+BIT_ORDER = "Check which end holds the most significant bit."
 REASONS = (
     "Each output can weigh the shapes in one symbol, while a bit lumps unlike symbols together.",
     "The bits of a class's number have no simple link to any shape that a hidden neuron detects.",
@@ -49,34 +52,25 @@ def place_values(p: Params, count: int) -> list[int]:
 def parts(p: Params) -> list[Part]:
     require(2 <= p.classes <= 4096, "there are 2 to 4096 classes")
     require(0 <= p.label < p.classes, "the label is one of the classes, which count from 0")
-    require(
-        len(p.activations) <= 12 and Fraction(1, 2) not in p.activations,
-        "give up to 12 activations, none 0.5",
-    )
+    is_readable = len(p.activations) <= 12 and Fraction(1, 2) not in p.activations
+    require(is_readable, "give up to 12 activations, none 0.5")
     bits = (p.classes - 1).bit_length()
     code = [p.label // value % 2 for value in place_values(p, bits)]
-    from_zero, order = (
-        "The classes are numbered from zero.",
-        "Check which end holds the most significant bit.",
-    )
     floor = Mistake(
         "rounded-down", bits - 1, "That many bits give too few codes: round up.", when=p.classes < 2**bits
     )
     asked: list[Part] = [
-        Integer("outputs", key=p.classes, mistakes=[Mistake("zero-forgotten", p.classes - 1, from_zero)]),
+        Integer("outputs", key=p.classes, mistakes=[Mistake("zero-forgotten", p.classes - 1, FROM_ZERO)]),
         Integer("bits", key=bits, mistakes=[floor]),
-        Array("code", key=code, mistakes=[Mistake("bits-reversed", code[::-1], order)]),
+        Array("code", key=code, mistakes=[Mistake("bits-reversed", code[::-1], BIT_ORDER)]),
     ]
     if p.classes <= LONGEST_ONE_HOT:
         target = [int(number == p.label) for number in range(p.classes)]
-        shifted = Mistake("counted-from-one", [*target[1:], 0], from_zero)
+        shifted = Mistake("counted-from-one", [*target[1:], 0], FROM_ZERO)
         asked.insert(1, Array("target", key=target, mistakes=[shifted]))
     if p.activations:
-        values = place_values(p, len(p.activations))
-        right, backwards = (
-            sum(value for value, a in zip(each, p.activations, strict=True) if a > 0.5)
-            for each in (values, values[::-1])
-        )
-        asked.append(Integer("decoded", key=right, mistakes=[Mistake("bits-reversed", backwards, order)]))
+        read, values = [a > 0.5 for a in p.activations], place_values(p, len(p.activations))
+        right, backwards = inner(read, values), inner(read[::-1], values)
+        asked.append(Integer("decoded", key=right, mistakes=[Mistake("bits-reversed", backwards, BIT_ORDER)]))
     rng = Rng(str(p))
     return [*asked, Choice("why", key=rng.choice(REASONS), options=rng.sample(MYTHS, 3), measured=False)]

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from itertools import product
 
 from grader.bank import Array, Integer, Level, Mistake, Number, Part, Rng, require
+from grader.bank.vectors import Matrix, apply
 
 
 @dataclass(frozen=True)
 class Params:
     weights: tuple[int, ...]
     bias: int
-    inputs: tuple[tuple[int, ...], ...]
+    inputs: Matrix
     threshold: int
     tune_bias: bool
 
@@ -19,7 +20,7 @@ def draw(rng: Rng, level: Level) -> Params:
     size, rows = {"easy": (3, 5), "standard": (4, 6), "hard": (5, 6)}[level]
     weights = rng.integers(-6, 6, size, nonzero=True)
     inputs = rng.sample(list(product((0, 1), repeat=size))[1:], rows)
-    found = sums(weights, inputs)
+    found = apply(inputs, weights)
     # Beyond the easy level, one input lands exactly on the boundary.
     cuts = [cut for cut in range(min(found) + 1, max(found)) if cut and (cut in found) == (level != "easy")]
     require(cuts)
@@ -27,21 +28,16 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(weights, bias, inputs, rng.integer(-12, 12, nonzero=True), level == "hard")
 
 
-def sums(weights: tuple[int, ...], inputs: tuple[tuple[int, ...], ...]) -> list[int]:
-    return [sum(w * bit for w, bit in zip(weights, x, strict=True)) for x in inputs]
-
-
 def parts(p: Params) -> list[Part]:
     require(p.inputs and all(len(x) == len(p.weights) for x in p.inputs), "each input needs a bit per weight")
     require(all(set(x) <= {0, 1} for x in p.inputs), "the inputs are binary")
-    found = sums(p.weights, p.inputs)
+    found = apply(p.inputs, p.weights)
     outputs = [int(total + p.bias > 0) for total in found]
     at_zero = "A weighted input of exactly zero is not enough to make the perceptron fire."
     as_threshold = [int(total > p.bias) for total in found]
+    with_zero = [int(total + p.bias >= 0) for total in found]
     slips = [
-        Mistake(
-            "fires-at-zero", [int(total + p.bias >= 0) for total in found], at_zero, when=-p.bias in found
-        ),
+        Mistake("fires-at-zero", with_zero, at_zero, when=-p.bias in found),
         Mistake("bias-as-threshold", as_threshold, "The bias is added to the sum, not compared with it."),
     ]
     sign = Mistake("bias-sign", p.threshold, "Move the threshold to the other side of the inequality.")

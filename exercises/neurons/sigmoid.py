@@ -6,6 +6,7 @@ from math import exp, log
 
 from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, require
 from grader.bank.activation import sigmoid
+from grader.bank.vectors import inner
 
 ONE, ZERO, HALF = "It tends to $1$.", "It tends to $0$.", "It tends to $0.5$."
 ELSEWHERE, NO_LIMIT = "It tends to some other finite value.", "It has no finite limit."
@@ -22,6 +23,7 @@ MYTHS = (
     "The slope of the output is the same for every weighted input.",
     "A perceptron cannot have negative weights, and a sigmoid neuron can.",
 )
+EXACT_CHANGE = "That is the exact change. The question asks for the estimate from the derivatives."
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,11 @@ def draw(rng: Rng, level: Level) -> Params:
     weights = tuple(rng.fraction(-0.9, 0.9, 10, nonzero=True) for _ in range(size))
     x, other_x = rng.matrix(-2, 2, 2, size, nonzero=True)
     on_boundary = level != "easy" and rng.chance(1 / 3)
-    bias = (0 if on_boundary else rng.fraction(-1, 1, 10, nonzero=True)) - weighted(weights, other_x)
+    bias = (0 if on_boundary else rng.fraction(-1, 1, 10, nonzero=True)) - inner(weights, other_x)
     nudges = tuple(rng.fraction(-0.09, 0.09, 100, nonzero=True) * (level != "easy") for _ in range(size))
     bias_nudge = Fraction(rng.choice([-25, -20, -15, 15, 20, 25]), 100)
     target = Fraction(rng.choice([10, 20, 25, 30, 70, 75, 80, 90]), 100) if level == "hard" else None
-    z, shift = weighted(weights, x) + bias, weighted(nudges, x) + bias_nudge
+    z, shift = inner(weights, x) + bias, inner(nudges, x) + bias_nudge
     require(0 < abs(z) <= 3 and abs(shift) >= 0.08)
     # Working to three places throughout must earn the marks.
     a, rough = sigmoid(z), round(1 / (1 + round(exp(-z), 3)), 3)
@@ -53,18 +55,14 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(weights, bias, x, nudges, bias_nudge, other_x, target)
 
 
-def weighted(weights: tuple[Fraction, ...], x: tuple[int, ...]) -> Fraction:
-    return sum((w * value for w, value in zip(weights, x, strict=True)), Fraction(0))
-
-
 def parts(p: Params) -> list[Part]:
     sizes = {len(each) for each in (p.weights, p.x, p.weight_nudges, p.other_x)}
     require(len(sizes) == 1, "weights, x, weight_nudges and other_x must have the same length")
     require(p.target is None or 0 < p.target < 1, "the target is strictly between 0 and 1")
-    total = weighted(p.weights, p.x)
-    z, shift = total + p.bias, weighted(p.weight_nudges, p.x) + p.bias_nudge
+    total = inner(p.weights, p.x)
+    z, shift = total + p.bias, inner(p.weight_nudges, p.x) + p.bias_nudge
     require(abs(z) <= 20, "the neuron is saturated")
-    a, other_z = sigmoid(z), weighted(p.weights, p.other_x) + p.bias
+    a, other_z = sigmoid(z), inner(p.weights, p.other_x) + p.bias
     change, actual = a * (1 - a) * shift, sigmoid(z + shift) - a
     require(abs(change) >= 1e-3, "the nudge is too small to show in three decimal places")
     sign = Mistake("exponent-sign", 1 - a, "The exponent is minus the weighted input: check its sign.")
@@ -72,12 +70,7 @@ def parts(p: Params) -> list[Part]:
         Mistake(
             "no-slope", shift, "That is the change in the weighted input. The sigmoid's slope scales it."
         ),
-        Mistake(
-            "exact-change",
-            actual,
-            "That is the exact change. The question asks for the estimate from the derivatives.",
-            when=abs(actual - change) > 1e-3,
-        ),
+        Mistake("exact-change", actual, EXACT_CHANGE, when=abs(actual - change) > 1e-3),
     ]
     step = Mistake("always-a-step", ZERO, "See what scaling does to this weighted input.", when=other_z == 0)
     limit = HALF if other_z == 0 else ONE if other_z > 0 else ZERO

@@ -1,19 +1,23 @@
 """Backpropagation by hand."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from math import exp
+from operator import mul
 from typing import Any, Literal
 
 from grader.bank import DIFFERENTIATED, Array, Expression, Follow, Level, Mistake, Part, Rng, require
+from grader.bank.vectors import Matrix, apply, transposed
 
-Matrix = tuple[tuple[int, ...], ...]
 Variable = Literal["v", "c", "h", "w", "b", "x"]
 
 # In the chain h = σ(wx + b), a = σ(vh + c): what multiplies the output's error in each derivative.
 CHAIN = {"v": "h", "c": "1", "h": "v", "w": "v*h*(1 - h)*x", "b": "v*h*(1 - h)", "x": "v*h*(1 - h)*w"}
 SYMBOLS = {"a": "unit", "h": "unit", "v": "real", "w": "real", "x": "real", "y": "real"}
+NO_SLOPE = "An error is a derivative with respect to the weighted input, so it includes the sigmoid's slope."
+TWICE = "The slope is taken at the weighted input. The activation has been through the sigmoid already."
+UNTRANSPOSED = "Going backwards, the weight matrix is transposed."
 
 
 @dataclass(frozen=True)
@@ -34,15 +38,8 @@ def draw(rng: Rng, level: Level) -> Params:
     output_weights = rng.matrix(-3, 3, outputs, width, nonzero=True)
     hidden_weights = rng.matrix(-2, 2, width, 2, nonzero=True) if level == "hard" else ()
     variables: list[Variable] = ["w", "b", "x"] if level == "hard" else ["v", "c", "h"]
-    p = Params(
-        x,
-        hidden,
-        output,
-        target,
-        output_weights,
-        hidden_weights,
-        None if level == "easy" else rng.choice(variables),
-    )
+    variable = None if level == "easy" else rng.choice(variables)
+    p = Params(x, hidden, output, target, output_weights, hidden_weights, variable)
     require(all(back(output_weights, output_error(p))))
     return p
 
@@ -55,71 +52,47 @@ def output_error(p: Params, derivative: Callable[[Fraction], Any] = slope) -> li
     return [(a - y) * derivative(a) for a, y in zip(p.output, p.target, strict=True)]
 
 
-def back(weights: Iterable[Sequence[int]], errors: Sequence[Any]) -> list[Any]:
-    """The transposed weights times the errors."""
-    return [sum(w * e for w, e in zip(column, errors, strict=True)) for column in zip(*weights, strict=True)]
+def back(weights: Matrix, errors: list[Fraction]) -> list[Fraction]:
+    return apply(transposed(weights), errors)
 
 
 def _back_formulas(weights: Matrix, part: str) -> list[str]:
-    return [
-        " + ".join(f"({w}) * {part}[{j}]" for j, w in enumerate(column, 1))
-        for column in zip(*weights, strict=True)
-    ]
+    return [" + ".join(f"({w}) * {part}[{j}]" for j, w in enumerate(row, 1)) for row in transposed(weights)]
 
 
 def parts(p: Params) -> list[Part]:
     require(p.x and p.hidden and p.output, "no layer is empty")
     require(all(0 < a < 1 for a in p.hidden + p.output), "activations are strictly between 0 and 1")
     require(len(p.target) == len(p.output), "there is a target for each output")
-    require(
-        [len(row) for row in p.output_weights] == [len(p.hidden)] * len(p.output),
-        "output_weights must fit the layers",
-    )
-    require(
-        [len(row) for row in p.hidden_weights] in ([], [len(p.x)] * len(p.hidden)),
-        "hidden_weights must fit the layers",
-    )
-
-    def gated(values: list[Any]) -> list[Any]:
-        return [value * slope(a) for value, a in zip(values, p.hidden, strict=True)]
-
-    last = output_error(p)
+    output_rows, hidden_rows = list(map(len, p.output_weights)), list(map(len, p.hidden_weights))
+    require(output_rows == [len(p.hidden)] * len(p.output), "output_weights must fit the layers")
+    require(hidden_rows in ([], [len(p.x)] * len(p.hidden)), "hidden_weights must fit the layers")
+    last, slopes = output_error(p), [slope(a) for a in p.hidden]
     arriving = back(p.output_weights, last)
-    hidden = gated(arriving)
-    no_slope = (
-        "An error is a derivative with respect to the weighted input, so it includes the sigmoid's slope."
-    )
+    hidden = list(map(mul, arriving, slopes))
     squashed_twice = output_error(p, lambda a: exp(-a) / (1 + exp(-a)) ** 2)
+    shows = any(abs(ours - theirs) > 0.001 for ours, theirs in zip(last, squashed_twice, strict=True))
     last_slips = [
-        Mistake("no-slope", output_error(p, lambda a: 1), no_slope),
-        Mistake(
-            "slope-at-activation",
-            squashed_twice,
-            "The slope is taken at the weighted input. The activation has been through the sigmoid already.",
-            when=any(abs(ours - theirs) > 0.001 for ours, theirs in zip(last, squashed_twice, strict=True)),
-        ),
+        Mistake("no-slope", output_error(p, lambda a: 1), NO_SLOPE),
+        Mistake("slope-at-activation", squashed_twice, TWICE, when=shows),
         Mistake(
             "sign", [-error for error in last], "The cost rises as an output moves away from its target."
         ),
     ]
-    hidden_slips = [Mistake("no-slope", arriving, no_slope)]
+    hidden_slips = [Mistake("no-slope", arriving, NO_SLOPE)]
     if len(p.hidden) == len(p.output):
-        forwards = gated(back(zip(*p.output_weights, strict=True), last))
-        hidden_slips.append(
-            Mistake("untransposed", forwards, "Going backwards, the weight matrix is transposed.")
-        )
+        forwards = list(map(mul, apply(p.output_weights, last), slopes))
+        hidden_slips.append(Mistake("untransposed", forwards, UNTRANSPOSED))
     gradient = [[error * value for value in p.x] for error in hidden]
-    transposed = Mistake(
-        "transposed", list(zip(*gradient, strict=True)), "A row belongs to the neuron that receives."
-    )
-    sums = zip(_back_formulas(p.output_weights, "last"), p.hidden, strict=True)
-    chained = Follow([f"({total}) * ({slope(a)})" for total, a in sums])
+    turned = Mistake("transposed", transposed(gradient), "A row belongs to the neuron that receives.")
+    sums = zip(_back_formulas(p.output_weights, "last"), slopes, strict=True)
+    chained = Follow([f"({total}) * ({factor})" for total, factor in sums])
     outer = Follow([[f"({value}) * hidden[{j + 1}]" for value in p.x] for j in range(len(hidden))])
     # With activations in tenths, these precisions leave nothing to round.
     asked: list[Part] = [
         Array("last", key=last, decimals=3, points=2, mistakes=last_slips),
         Array("hidden", key=hidden, decimals=5, points=2, mistakes=hidden_slips, follows=chained),
-        Array("weights", key=gradient, decimals=5, mistakes=[transposed], follows=outer),
+        Array("weights", key=gradient, decimals=5, mistakes=[turned], follows=outer),
         Array("biases", key=last, decimals=3, points=0.5, follows=Follow("last")),
     ]
     if p.hidden_weights:

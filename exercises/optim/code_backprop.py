@@ -79,6 +79,9 @@ OUTPUT_ERRORS = {
     "cross-entropy": "sigmoid(z[-1]) - y",
     "softmax": "np.exp(z[-1]) / np.exp(z[-1]).sum(axis=0) - y",
 }
+BACKWARDS = "Errors travel backwards, so they meet each weight matrix the other way round."
+SCALED = "On its way back through a hidden layer, the error is scaled by the activation's derivative."
+TAKEN_AT = "The derivative is taken at the weighted input, not at the activation."
 # The number of examples and the widths, for the shown case and then the hidden ones.
 NETWORKS = {
     "no hidden layer": [(1, [1, 2]), (1, [3, 2]), (1, [2, 3])],
@@ -102,10 +105,8 @@ def arguments(p: Params, group: str, rng: Rng, size: int) -> list[object]:
 
 @cache
 def parts(p: Params) -> list[Part]:
-    gradient, average = (
-        f"delta @ a[layer].T{' + decay * weights[layer]' * p.decay}",
-        "delta = delta / x.shape[1]",
-    )
+    gradient = f"delta @ a[layer].T{' + decay * weights[layer]' * p.decay}"
+    average = "delta = delta / x.shape[1]"
     key = filled(
         KEY,
         decay_argument=", decay" * p.decay,
@@ -119,44 +120,13 @@ def parts(p: Params) -> list[Part]:
         result="bias_gradients, weight_gradients" if p.biases_first else "weight_gradients, bias_gradients",
     )
     start = "    weight_gradients, bias_gradients = []"
+    combined = f"The cost is a {p.reduction} over the examples, so its gradient is too."
     mistakes = [
-        bug(
-            "batch-summed",
-            key,
-            f"    {average}\n",
-            "",
-            "The cost is a mean over the examples, so its gradient is too.",
-            when=p.reduction == "mean",
-        ),
-        bug(
-            "batch-averaged",
-            key,
-            start,
-            f"    {average}\n{start}",
-            "The cost is a sum over the examples, so its gradient is too.",
-            when=p.reduction == "sum",
-        ),
-        bug(
-            "untransposed",
-            key,
-            "weights[layer].T @",
-            "weights[layer] @",
-            "Errors travel backwards, so they meet each weight matrix the other way round.",
-        ),
-        bug(
-            "no-slope",
-            key,
-            " * slope(z[layer - 1])",
-            "",
-            "On its way back through a hidden layer, the error is scaled by the activation's derivative.",
-        ),
-        bug(
-            "slope-of-activation",
-            key,
-            "slope(z[layer - 1])",
-            "slope(a[layer])",
-            "The derivative is taken at the weighted input, not at the activation.",
-        ),
+        bug("batch-summed", key, f"    {average}\n", "", combined, when=p.reduction == "mean"),
+        bug("batch-averaged", key, start, f"    {average}\n{start}", combined, when=p.reduction == "sum"),
+        bug("untransposed", key, "weights[layer].T @", "weights[layer] @", BACKWARDS),
+        bug("no-slope", key, " * slope(z[layer - 1])", "", SCALED),
+        bug("slope-of-activation", key, "slope(z[layer - 1])", "slope(a[layer])", TAKEN_AT),
     ]
     groups = [cases(name, partial(arguments, p, name)) for name in NETWORKS]
     return [Code("backprop", key=key, groups=groups, mistakes=mistakes, points=4)]

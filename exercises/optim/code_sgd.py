@@ -65,6 +65,12 @@ RATES = {
 }
 PENALTIES = {"none": "", "weights": " + decay / 2 * (w @ w)", "both": " + decay / 2 * (w @ w + b * b)"}
 DIRECTIONS = {"none": "parameter.grad", "classical": "v", "nesterov": "(parameter.grad + momentum * v)"}
+STOPS = {True: "len(order)", False: "len(order) - batch_size + 1"}  # by whether a short batch is kept
+ACCUMULATES = "`backward` adds to the gradients that are already there, so clear them after each step."
+SHORT = "The last batch may be short. Average over the examples that it really has."
+SUMMED = "A batch's cost is the mean of its losses, not their sum."
+ORDER = "The batches are cut from `order`, not from the examples as they are stored."
+LEFTOVERS = "Check what is to be done with the examples that do not fill a last batch."
 # The number of examples and the batch size, for the shown case and then the hidden ones.
 EPOCHS = {
     "one batch": [(2, 2), (3, 3), (4, 4)],
@@ -87,13 +93,13 @@ def arguments(p: Params, group: str, rng: Rng, size: int) -> list[object]:
 @cache
 def parts(p: Params) -> list[Part]:
     has_momentum = p.momentum != "none"
-    stops = {True: "len(order)", False: "len(order) - batch_size + 1"}
+    stop, wrong_stop = STOPS[p.keeps_short_batch], STOPS[not p.keeps_short_batch]
     key = filled(
         KEY,
         parameters="b, w" if p.bias_first else "w, b",
         more=", decay" * (p.decay != "none") + ", momentum" * has_momentum,
         velocities="velocities = torch.zeros_like(w), torch.zeros_like(b)" * has_momentum,
-        stop=stops[p.keeps_short_batch],
+        stop=stop,
         loss=LOSSES[p.loss],
         penalty=PENALTIES[p.decay],
         each="parameter, v in zip((w, b), velocities)" if has_momentum else "parameter in (w, b)",
@@ -102,53 +108,16 @@ def parts(p: Params) -> list[Part]:
         direction=DIRECTIONS[p.momentum],
         result="b.detach(), w.detach()" if p.bias_first else "w.detach(), b.detach()",
     )
+    leftovers = "leftovers-dropped" if p.keeps_short_batch else "leftovers-used"
     mistakes = [
-        bug(
-            "gradients-not-cleared",
-            key,
-            "                parameter.grad = None\n",
-            "",
-            "`backward` adds to the gradients that are already there, so clear them after each step.",
-        ),
-        bug(
-            "short-batch-diluted",
-            key,
-            ".mean()",
-            ".sum() / batch_size",
-            "The last batch may be short. Average over the examples that it really has.",
-            when=p.keeps_short_batch,
-        ),
-        bug(
-            "batch-summed",
-            key,
-            ".mean()",
-            ".sum()",
-            "A batch's cost is the mean of its losses, not their sum.",
-        ),
-        bug(
-            "order-ignored",
-            key,
-            "batch = order[",
-            "batch = sorted(order)[",
-            "The batches are cut from `order`, not from the examples as they are stored.",
-        ),
-        bug(
-            "leftovers-dropped" if p.keeps_short_batch else "leftovers-used",
-            key,
-            f"{stops[p.keeps_short_batch]}, batch_size",
-            f"{stops[not p.keeps_short_batch]}, batch_size",
-            "Check what is to be done with the examples that do not fill a last batch.",
-        ),
+        bug("gradients-not-cleared", key, "                parameter.grad = None\n", "", ACCUMULATES),
+        bug("short-batch-diluted", key, ".mean()", ".sum() / batch_size", SHORT, when=p.keeps_short_batch),
+        bug("batch-summed", key, ".mean()", ".sum()", SUMMED),
+        bug("order-ignored", key, "batch = order[", "batch = sorted(order)[", ORDER),
+        bug(leftovers, key, f"{stop}, batch_size", f"{wrong_stop}, batch_size", LEFTOVERS),
     ]
     groups = [cases(name, partial(arguments, p, name)) for name in EPOCHS]
+    banned = LIBRARY_OPTIMISERS
     return [
-        Code(
-            "epoch",
-            key=key,
-            library="torch",
-            groups=groups,
-            mistakes=mistakes,
-            banned=LIBRARY_OPTIMISERS,
-            points=3,
-        )
+        Code("epoch", key=key, library="torch", groups=groups, mistakes=mistakes, banned=banned, points=3)
     ]

@@ -1,35 +1,18 @@
 """The best step of a fixed length."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from math import isqrt, sqrt
 
 from grader.bank import Array, Choice, Follow, Level, Mistake, Number, Part, Rng, require
+from grader.bank.vectors import inner
 
-# Vectors of whole length.
-GRADIENTS: dict[Level, list[tuple[int, ...]]] = {
-    "easy": [(3, 4), (6, 8), (5, 12), (9, 12), (8, 15)],
-    "standard": [
-        (1, 2, 2),
-        (2, 4, 4),
-        (2, 3, 6),
-        (1, 4, 8),
-        (4, 4, 7),
-        (3, 6, 6),
-        (2, 6, 9),
-        (6, 6, 7),
-        (3, 4, 12),
-    ],
-    "hard": [
-        (1, 2, 2, 4),
-        (1, 1, 3, 5),
-        (2, 2, 4, 5),
-        (1, 4, 4, 4),
-        (2, 4, 5, 6),
-        (1, 3, 3, 9),
-        (1, 5, 5, 7),
-    ],
-}
+# Vectors of whole length, by level.
+EASY = [(3, 4), (6, 8), (5, 12), (9, 12), (8, 15)]
+MIDDLE = [(1, 2, 2), (2, 4, 4), (2, 3, 6), (1, 4, 8), (4, 4, 7), (3, 6, 6), (2, 6, 9), (6, 6, 7), (3, 4, 12)]
+HARD = [(1, 2, 2, 4), (1, 1, 3, 5), (2, 2, 4, 5), (1, 4, 4, 4), (2, 4, 5, 6), (1, 3, 3, 9), (1, 5, 5, 7)]
+GRADIENTS: dict[Level, Sequence[tuple[int, ...]]] = {"easy": EASY, "standard": MIDDLE, "hard": HARD}
 OTHER_INEQUALITIES = (
     "Jensen's inequality",
     "Markov's inequality",
@@ -56,7 +39,7 @@ def draw(rng: Rng, level: Level) -> Params:
 
 
 def norm(vector: tuple[int, ...]) -> int | float:
-    square = sum(entry * entry for entry in vector)
+    square = inner(vector, vector)
     return isqrt(square) if isqrt(square) ** 2 == square else sqrt(square)
 
 
@@ -64,7 +47,7 @@ def parts(p: Params) -> list[Part]:
     require(len(p.gradient) > 1 and any(p.gradient), "the gradient has two or more entries, and is not zero")
     require(p.length > 0, "the length is positive")
     size = norm(p.gradient)
-    rate = p.length / size
+    rate, change = p.length / size, -p.length * size
     uphill = "The gradient points uphill, so the best step goes against it and lowers the cost."
     squared = "Divide by the length of the gradient, not by its square."
     slips = [
@@ -73,28 +56,18 @@ def parts(p: Params) -> list[Part]:
         Mistake("squared-norm", [-rate / size * g for g in p.gradient], squared),
     ]
     place, largest = max(enumerate(p.gradient, 1), key=lambda entry: abs(entry[1]))
+    too_small, rising = Mistake("squared-norm", rate / size, squared), Mistake("uphill", -change, uphill)
+    from_entry = Follow(f"-step[{place}] / ({largest})")
+    from_step = Follow(" + ".join(f"({g}) * step[{i}]" for i, g in enumerate(p.gradient, 1)))
     asked: list[Part] = [
         Array("step", key=[-rate * g for g in p.gradient], decimals=4, points=2, mistakes=slips),
-        Number(
-            "rate",
-            key=rate,
-            decimals=4,
-            mistakes=[Mistake("squared-norm", rate / size, squared)],
-            follows=Follow(f"-step[{place}] / ({largest})"),
-        ),
-        Number(
-            "change",
-            key=-p.length * size,
-            decimals=4,
-            mistakes=[Mistake("uphill", p.length * size, uphill)],
-            follows=Follow(" + ".join(f"({g}) * step[{i}]" for i, g in enumerate(p.gradient, 1))),
-        ),
+        Number("rate", key=rate, decimals=4, mistakes=[too_small], follows=from_entry),
+        Number("change", key=change, decimals=4, mistakes=[rising], follows=from_step),
     ]
     if p.direction:
-        require(
-            len(p.direction) == len(p.gradient) and any(p.direction), "the direction must fit the gradient"
-        )
-        along = p.length * sum(g * u for g, u in zip(p.gradient, p.direction, strict=True))
+        fits = len(p.direction) == len(p.gradient) and any(p.direction)
+        require(fits, "the direction must fit the gradient")
+        along = p.length * inner(p.gradient, p.direction)
         unscaled = Mistake(
             "unnormalised", along, "Scale the direction so that the step has the stated length."
         )

@@ -4,8 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
+from math import comb
+from operator import add
+from typing import Any
 
 from grader.bank import Array, Follow, Level, Mistake, Number, Part, Rng, require
+from grader.bank.vectors import apply, inner
 
 Vector = Sequence[Fraction | int]
 
@@ -23,7 +27,7 @@ class Params:
 
 def draw(rng: Rng, level: Level) -> Params:
     size = 3 if level == "hard" else 2
-    products = (0,) if level == "easy" else rng.integers(-1, 1, size * (size - 1) // 2, nonzero=True)
+    products = (0,) if level == "easy" else rng.integers(-1, 1, comb(size, 2), nonzero=True)
     squares, slopes = rng.integers(1, 3, size), rng.integers(-5, 5, size, nonzero=True)
     start, rate = rng.integers(-3, 3, size, nonzero=True), rng.fraction(0.1, 0.2, 10)
     p = Params(squares, products, slopes, start, rate, level != "easy", level == "hard")
@@ -39,13 +43,12 @@ def curvature(p: Params) -> list[list[int]]:
 
 
 def gradient(p: Params, point: Vector) -> list[Fraction | int]:
-    rows = zip(curvature(p), p.slopes, strict=True)
-    return [slope + sum(c * value for c, value in zip(row, point, strict=True)) for row, slope in rows]
+    return list(map(add, apply(curvature(p), point), p.slopes))
 
 
-def cost(p: Params, point: Vector) -> Fraction | int:
+def cost(p: Params, point: Vector) -> Any:
     terms = [*(v * v for v in point), *(u * v for u, v in combinations(point, 2)), *point]
-    return sum(c * term for c, term in zip(p.squares + p.products + p.slopes, terms, strict=True))
+    return inner(p.squares + p.products + p.slopes, terms)
 
 
 def step(point: Vector, slope: Vector, rate: Fraction) -> list[Fraction]:
@@ -54,17 +57,12 @@ def step(point: Vector, slope: Vector, rate: Fraction) -> list[Fraction]:
 
 def parts(p: Params) -> list[Part]:
     size = len(p.start)
-    require(
-        size in (2, 3) and len(p.squares) == len(p.slopes) == size, "there are 2 or 3 variables throughout"
-    )
-    require(
-        len(p.products) == size * (size - 1) // 2, "products has a coefficient for each pair of variables"
-    )
-    require(
-        p.rate > 0 and 1000 % p.rate.denominator == 0, "the rate is positive, with at most three decimals"
-    )
+    require(len(p.squares) == len(p.slopes) == size in (2, 3), "there are 2 or 3 variables throughout")
+    require(len(p.products) == comb(size, 2), "products has a coefficient for each pair of variables")
+    is_short = 1000 % p.rate.denominator == 0
+    require(p.rate > 0 and is_short, "the rate is positive, with at most three decimals")
     g = gradient(p, p.start)
-    first, change = step(p.start, g, p.rate), -p.rate * sum(entry * entry for entry in g)
+    first, change = step(p.start, g, p.rate), -p.rate * inner(g, g)
     actual = cost(p, first) - cost(p, p.start)
     ascent = Mistake("ascent", step(p.start, g, -p.rate), "The gradient points uphill, so step against it.")
     no_rate = Mistake("no-rate", step(p.start, g, Fraction(1)), "The learning rate scales the step.")
@@ -96,6 +94,5 @@ def parts(p: Params) -> list[Part]:
 
 
 def _sum_of(coefficients: Sequence[int], terms: Sequence[str], constant: Fraction | int) -> str:
-    return " + ".join(
-        [*(f"({c}) * {term}" for c, term in zip(coefficients, terms, strict=True)), f"({constant})"]
-    )
+    products = [f"({c}) * {term}" for c, term in zip(coefficients, terms, strict=True)]
+    return " + ".join([*products, f"({constant})"])

@@ -5,6 +5,7 @@ from fractions import Fraction
 from math import sqrt
 
 from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, require
+from grader.bank.vectors import inner
 
 EQUAL = "Every example's output vector equals its target vector."
 NO_WORST = "The largest absolute error, over all outputs and examples, is zero."
@@ -43,10 +44,8 @@ def draw(rng: Rng, level: Level) -> Params:
         tuple(Fraction(rng.integer(3, 9) if j == label else rng.integer(1, 6), 10) for j in range(classes))
         for label in labels
     )
-    others = (
-        (rng.choice([10, 15, 20, 25, 35, 45]), rng.fraction(0.02, 0.12, 100)) if level == "hard" else None
-    )
-    return Params(outputs, labels, level == "easy", others)
+    others = rng.choice([10, 15, 20, 25, 35, 45]), rng.fraction(0.02, 0.12, 100)
+    return Params(outputs, labels, level == "easy", others if level == "hard" else None)
 
 
 def targets(p: Params) -> list[list[int]]:
@@ -57,17 +56,13 @@ def errors(p: Params) -> list[list[Fraction]]:
     return [[y - a for y, a in zip(*pair, strict=True)] for pair in zip(targets(p), p.outputs, strict=True)]
 
 
-def squared_length(error: list[Fraction]) -> Fraction:
-    return sum((entry * entry for entry in error), Fraction(0))
-
-
 def parts(p: Params) -> list[Part]:
     require(len(p.outputs) == len(p.labels) > 0, "each example needs outputs and a label")
     count, classes = len(p.labels), len(p.outputs[0])
     require(all(len(row) == classes for row in p.outputs), "every example has the same number of outputs")
     require(all(0 <= label < classes for label in p.labels), "labels count from 0, with an output for each")
-    squares = [squared_length(error) for error in errors(p)]
-    cost = sum(squares, Fraction(0)) / (2 * count)
+    squares = [inner(error, error) for error in errors(p)]
+    cost = Fraction(sum(squares), 2 * count)
     slips = [
         Mistake("no-half", 2 * cost, "This cost is half of the mean squared length."),
         Mistake("mean-over-outputs", cost / classes, "Average over the examples, but add over the outputs."),

@@ -6,6 +6,9 @@ from math import ceil
 
 from grader.bank import Array, Follow, Integer, Level, Mistake, Part, Rng, require
 
+REMAINDER_DROPPED = "The examples that are left over make a step too."
+EPOCHS_MERGED = "Each epoch ends with its own short batch."
+
 
 @dataclass(frozen=True)
 class Params:
@@ -65,17 +68,9 @@ def parts(p: Params) -> list[Part]:
     steps, run_together = p.epochs * ceil(batches), ceil(p.epochs * batches)
     counts = [
         Mistake(
-            "remainder-dropped",
-            p.epochs * int(batches),
-            "The examples that are left over make a step too.",
-            when=batches.denominator > 1,
+            "remainder-dropped", p.epochs * int(batches), REMAINDER_DROPPED, when=batches.denominator > 1
         ),
-        Mistake(
-            "epochs-merged",
-            run_together,
-            "Each epoch ends with its own short batch.",
-            when=run_together < steps,
-        ),
+        Mistake("epochs-merged", run_together, EPOCHS_MERGED, when=run_together < steps),
     ]
     return [
         Array("gradient", key=divided_by(len(p.batch)), decimals=3, points=2, mistakes=slips),

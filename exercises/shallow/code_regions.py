@@ -28,9 +28,8 @@ def draw(rng: Rng, level: Level) -> Params:
     form, domain = rng.choice(get_args(Form)), rng.choice(get_args(Domain))
     returns: Extra = "count" if level == "easy" else rng.choice([*get_args(Extra)[1:], "on in each"])
     from_right = returns == "on in each" and rng.chance()
-    return Params(
-        form, domain, returns, from_right, rng.choice([0, 1, 6]) * (level == "hard"), level == "hard"
-    )
+    cap = rng.choice([0, 1, 6]) if level == "hard" else 0
+    return Params(form, domain, returns, from_right, cap, pieces=level == "hard")
 
 
 KEY = '''
@@ -58,6 +57,10 @@ POINTS = """ends = [{first}, *joints, {last}]
 ON = "on = [sum({rule} for slope, bias in units) for x in points]"
 PIECES = """slopes = [sum(int(out) * slope for out, (slope, bias) in zip(v, units) if {rule}) for x in points]
     pieces = 1 + sum(left != right for left, right in zip(slopes, slopes[1:]))"""
+SHARED = "Units that switch at the same input share one joint."
+THIN = "A grid, or rounding, misses a region that is thinner than its step. Compare the joints exactly."
+FLAT = "A unit with a zero weight never switches, so it has no joint."
+OUTSIDE = "Only a joint strictly inside the domain divides it."
 
 
 def arguments(p: Params, twist: str, rng: Rng, size: int) -> list[object]:
@@ -116,35 +119,10 @@ def parts(p: Params) -> list[Part]:
     joints = f"Fraction(level - bias, slope) for slope, bias in units if slope for level in {levels}"
     gridded = joints.replace("Fraction(level - bias, slope)", "Fraction((level - bias) * 100 // slope, 100)")
     mistakes = [
-        bug(
-            "duplicates-kept",
-            key,
-            f"{{{joints}}}",
-            f"[{joints}]",
-            "Units that switch at the same input share one joint.",
-        ),
-        bug(
-            "grid",
-            key,
-            joints,
-            gridded,
-            "A grid, or rounding, misses a region that is thinner than its step. Compare the joints exactly.",
-        ),
-        bug(
-            "zero-weight",
-            key,
-            " if slope for",
-            " for",
-            "A unit with a zero weight never switches, so it has no joint.",
-        ),
-        bug(
-            "domain-ignored",
-            key,
-            inside,
-            "joints",
-            "Only a joint strictly inside the domain divides it.",
-            when=bool(bounds),
-        ),
+        bug("duplicates-kept", key, f"{{{joints}}}", f"[{joints}]", SHARED),
+        bug("grid", key, joints, gridded, THIN),
+        bug("zero-weight", key, " if slope for", " for", FLAT),
+        bug("domain-ignored", key, inside, "joints", OUTSIDE, when=bool(bounds)),
     ]
     groups = [cases(name, partial(arguments, p, twist)) for name, twist in twists.items()]
     return [Code("regions", key=key, groups=groups, mistakes=mistakes, points=3)]

@@ -1,25 +1,27 @@
 """A shallow network by hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from grader.bank import EVALUATED, Array, Choice, Follow, Integer, Level, Mistake, Part, Rng, require
+from grader.bank.vectors import Matrix, apply
 
-Rows = tuple[tuple[int, ...], ...]
 Activation = Literal["none", "affine", "absolute", "square", "step", "difference", "sum"]
 
 AFFINE = "Affine functions only, however many hidden units there are."
 BENT = "Continuous functions made of affine pieces, which can meet at bends."
 CURVED = "Polynomials of degree at most two, which can curve smoothly."
 STEPPED = "Functions made of constant pieces, with jumps between them."
+SKETCH = "Sketch the new activation, and see if it has a corner."
 FAMILIES = {"absolute": BENT, "sum": BENT, "square": CURVED, "step": STEPPED}
 
 
 @dataclass(frozen=True)
 class Params:
     x: tuple[int, ...]
-    theta: Rows  # a row for each hidden unit: its bias, and then its weights
-    phi: Rows  # likewise for each output
+    theta: Matrix  # a row for each hidden unit: its bias, and then its weights
+    phi: Matrix  # likewise for each output
     sizes: tuple[int, int, int]  # the inputs, hidden units and outputs of the network whose parameters count
     activation: Activation
 
@@ -33,8 +35,8 @@ def draw(rng: Rng, level: Level) -> Params:
     }
     x = rng.integers(-3, 3, inputs, nonzero=True)
     theta = rng.matrix(-3, 3, width, inputs + 1, nonzero=True)
-    require(width // 2 <= sum(z > 0 for z in layer(theta, x)) < width and min(layer(theta, x)) < 0)
-    require(len(set(theta)) == width)
+    z = layer(theta, x)
+    require(width // 2 <= sum(value > 0 for value in z) and min(z) < 0 and len(set(theta)) == width)
     sizes = (1, rng.integer(4, 30), 1)
     if level != "easy":
         sizes = rng.integer(2, 9), rng.integer(5, 30), rng.integer(2, 6)
@@ -42,22 +44,18 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(x, theta, phi, sizes, rng.choice(activations[level]))
 
 
-def layer(rows: Rows, values: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(row[0] + sum(w * v for w, v in zip(row[1:], values, strict=True)) for row in rows)
+def layer(rows: Matrix, values: Sequence[int]) -> list[int]:
+    return apply(rows, (1, *values))
 
 
-def relu(values: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(max(0, value) for value in values)
+def relu(values: Sequence[int]) -> list[int]:
+    return [max(0, value) for value in values]
 
 
 def parts(p: Params) -> list[Part]:
-    require(
-        {len(row) for row in p.theta} == {len(p.x) + 1},
-        "a row of theta is a bias and a weight for each input",
-    )
-    require(
-        {len(row) for row in p.phi} == {len(p.theta) + 1}, "a row of phi is a bias and a weight for each unit"
-    )
+    theta_lengths, phi_lengths = set(map(len, p.theta)), set(map(len, p.phi))
+    require(theta_lengths == {len(p.x) + 1}, "a row of theta is a bias and a weight for each input")
+    require(phi_lengths == {len(p.theta) + 1}, "a row of phi is a bias and a weight for each unit")
     require(p.x and min(p.sizes) > 0, "a network has at least one input, hidden unit and output")
     z = layer(p.theta, p.x)
     h, y = relu(z), layer(p.phi, relu(z))
@@ -76,9 +74,7 @@ def parts(p: Params) -> list[Part]:
         Mistake("no-output-bias", weights + width, "Each output has a bias, as each hidden unit does."),
     ]
     family = FAMILIES.get(p.activation, AFFINE)
-    bends = Mistake(
-        "bends-stay", BENT, "Sketch the new activation, and see if it has a corner.", when=family != BENT
-    )
+    bends = Mistake("bends-stay", BENT, SKETCH, when=family != BENT)
     return [
         Array("hidden", key=h, form=EVALUATED, mistakes=[Mistake("no-clipping", z, clip)]),
         Array("outputs", key=y, form=EVALUATED, mistakes=output_mistakes, follows=Follow(from_hidden)),

@@ -5,11 +5,15 @@ from fractions import Fraction
 
 from grader.bank import Array, Choice, Follow, Level, Mistake, Part, Rng, require
 from grader.bank.piecewise import Unit, corners
+from grader.bank.vectors import apply
 
 SAME = "At every joint of $y$, and nowhere else."
 FEWER = "At all but one of the joints of $y$, and nowhere else."
 MOVED = "At as many inputs as $y$ has joints, but moved by the new weights."
 MORE = "At every joint of $y$, and also wherever $v$ crosses zero."
+FACING = "A unit with a negative slope is active to the left of its joint."
+ALL_ACTIVE = "An inactive unit outputs zero, so it adds nothing to the slope."
+WEIGHTS_MOVE_JOINTS = "Output weights rescale a unit, but do not change where it switches."
 
 
 @dataclass(frozen=True)
@@ -20,11 +24,11 @@ class Params:
 
 
 def draw(rng: Rng, level: Level) -> Params:
-    width, step = (4, 2) if level == "hard" else (3, 1)
+    width, step, low, high = {"easy": (3, 1, 1, 3), "standard": (3, 1, -3, 3), "hard": (4, 2, -3, 2)}[level]
     units = tuple(
         Unit.at(
             Fraction(place, step),
-            rng.integer(1 if level == "easy" else -3, 3 if step == 1 else 2, nonzero=True),
+            rng.integer(low, high, nonzero=True),
             rng.integer(-3, 3, nonzero=True),
         )
         for place in rng.sample(range(-5, 7), width)
@@ -39,7 +43,7 @@ def graph(p: Params) -> object:
 
 
 def slopes(p: Params, active: list[list[int]]) -> list[Fraction | int]:
-    return [sum(on * u.weight * u.slope for on, u in zip(row, p.units, strict=True)) for row in active]
+    return apply(active, [unit.weight * unit.slope for unit in p.units])
 
 
 def parts(p: Params) -> list[Part]:
@@ -55,34 +59,20 @@ def parts(p: Params) -> list[Part]:
     sign = Mistake(
         "sign", [-x for x in joints[::-1]], "Set the pre-activation to zero and solve for the input."
     )
-    facing = "A unit with a negative slope is active to the left of its joint."
     slope_mistakes = [
-        Mistake(
-            "all-active",
-            slopes(p, [[1] * len(own)] * len(active)),
-            "An inactive unit outputs zero, so it adds nothing to the slope.",
-        ),
-        Mistake("all-face-right", slopes(p, passed), facing, when=passed != active),
+        Mistake("all-active", slopes(p, [[1] * len(own)] * len(active)), ALL_ACTIVE),
+        Mistake("all-face-right", slopes(p, passed), FACING, when=passed != active),
     ]
-    from_active = [
-        " + ".join(f"({u.weight * u.slope})*active[{row},{j}]" for j, u in enumerate(p.units, 1))
-        for row in range(1, len(active) + 1)
-    ]
+    terms = [f"({u.weight * u.slope})*active[{{0}},{j}]" for j, u in enumerate(p.units, 1)]
+    follows = Follow([" + ".join(terms).format(row) for row in range(1, len(active) + 1)])
     shared_mistakes = [
-        Mistake(
-            "weights-move-joints",
-            MOVED,
-            "Output weights rescale a unit, but do not change where it switches.",
-        ),
+        Mistake("weights-move-joints", MOVED, WEIGHTS_MOVE_JOINTS),
         Mistake("output-clipped", MORE, "No ReLU is applied to an output."),
     ]
+    all_right = Mistake("all-face-right", passed, FACING, when=passed != active)
     return [
         Array("joints", key=joints, mistakes=[sign]),
-        Array(
-            "active", key=active, mistakes=[Mistake("all-face-right", passed, facing, when=passed != active)]
-        ),
-        Array(
-            "slopes", key=slopes(p, active), points=2, mistakes=slope_mistakes, follows=Follow(from_active)
-        ),
+        Array("active", key=active, mistakes=[all_right]),
+        Array("slopes", key=slopes(p, active), points=2, mistakes=slope_mistakes, follows=follows),
         Choice("shared", key=FEWER if p.ignored else SAME, options=[SAME, FEWER], mistakes=shared_mistakes),
     ]

@@ -6,6 +6,10 @@ from fractions import Fraction
 from grader.bank import Integer, Level, Mistake, Part, Rng, require
 from grader.bank.piecewise import Unit, corners
 
+ONLY_A_BOUND = "One joint for each unit is only the most there can be. Find where each unit really switches."
+DOMAIN_IGNORED = "Only a joint strictly inside the domain divides it."
+CANCELLATION_MISSED = "Units that switch together can change the slope by amounts that cancel."
+
 
 @dataclass(frozen=True)
 class Params:
@@ -63,27 +67,12 @@ def parts(p: Params) -> list[Part]:
     everywhere = len({unit.joint for unit in p.units if unit.slope}) + 1
     fencepost = "Count the stretches that the cuts leave, and not the cuts themselves."
     region_mistakes = [
-        Mistake(
-            "bound-as-count",
-            bound,
-            "One joint for each unit is only the most there can be. Find where each unit really switches.",
-            when=regions < bound,
-        ),
-        Mistake(
-            "domain-ignored",
-            everywhere,
-            "Only a joint strictly inside the domain divides it.",
-            when=regions < everywhere < bound,
-        ),
+        Mistake("bound-as-count", bound, ONLY_A_BOUND, when=regions < bound),
+        Mistake("domain-ignored", everywhere, DOMAIN_IGNORED, when=regions < everywhere < bound),
         Mistake("counts-joints", regions - 1, fencepost),
     ]
     piece_mistakes = [
-        Mistake(
-            "cancellation-missed",
-            regions,
-            "Units that switch together can change the slope by amounts that cancel.",
-            when=pieces < regions,
-        ),
+        Mistake("cancellation-missed", regions, CANCELLATION_MISSED, when=pieces < regions),
         Mistake("counts-joints", pieces - 1, fencepost),
     ]
     return [

@@ -11,6 +11,8 @@ from grader.bank import Choice, Integer, Level, Mistake, Part, Rng, require
 Unit = tuple[int, int, int]  # the bias, then the two weights
 Pattern = tuple[int, ...]
 Conflict = tuple[dict[int, int], int]  # a weight for each of some units, and the constant that they sum to
+NOT_GENERIC = "That is the most possible. Look for lines that are parallel, repeated or share a point."
+BOUNDED_ONLY = "Regions that run off to infinity count too."
 
 
 @dataclass(frozen=True)
@@ -104,19 +106,9 @@ def parts(p: Params) -> list[Part]:
     regions = 1 + distinct + sum(len(through) - 1 for through in points.values())
     generic = 1 + size + comb(size, 2)
     mistakes = [
-        Mistake(
-            "assumed-generic",
-            generic,
-            "That is the most possible. Look for lines that are parallel, repeated or share a point.",
-            when=regions < generic,
-        ),
+        Mistake("assumed-generic", generic, NOT_GENERIC, when=regions < generic),
         Mistake("every-pattern", 2**size, "In the plane, not every on/off pattern has room to occur."),
-        Mistake(
-            "bounded-only",
-            regions - 2 * distinct,
-            "Regions that run off to infinity count too.",
-            when=bool(points),
-        ),
+        Mistake("bounded-only", regions - 2 * distinct, BOUNDED_ONLY, when=bool(points)),
     ]
     impossible, _, possible = candidates(p.units)
     return [

@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
+from grader.answers.constructions.writing import typed_sum
 from grader.render.notation import linear
 
 Exact = int | Fraction
@@ -32,11 +33,8 @@ class Unit(NamedTuple):
         """How the slope of the output changes at the joint, from left to right."""
         return self.weight * max(self.slope, -self.slope)
 
-    def before_relu(self, x: Exact) -> Exact:
-        return self.intercept + self.slope * x
-
     def term(self, x: Exact) -> Exact:
-        return self.weight * max(0, self.before_relu(x))
+        return self.weight * max(0, self.intercept + self.slope * x)
 
     def written(self, variable: str = "x") -> str:
         """The activation as LaTeX."""
@@ -51,11 +49,20 @@ def interpolate(points: Polyline, x: Exact) -> Exact:
     raise ValueError(f"{x} is outside the curve")
 
 
+def slopes_of(points: Polyline) -> list[Exact]:
+    return [_quotient(high - low, right - left) for (left, low), (right, high) in pairwise(points)]
+
+
 def units_through(points: Polyline) -> list[Unit]:
     """The units that, added to the first point's height, draw the lines through these points."""
-    slopes = [_quotient(high - low, right - left) for (left, low), (right, high) in pairwise(points)]
-    changes = [after - before for before, after in pairwise([0, *slopes])]
+    changes = [after - before for before, after in pairwise([0, *slopes_of(points)])]
     return [Unit(-x, 1, change) for (x, _), change in zip(points, changes, strict=False)]
+
+
+def typed_network(units: Sequence[Unit], offset: Exact = 0) -> str:
+    """The output as a student would type it."""
+    names = [f"relu({typed_sum([unit.slope], ['x'], unit.intercept)})" for unit in units]
+    return typed_sum([unit.weight for unit in units], names, offset)
 
 
 def corners(units: Sequence[Unit], offset: Exact, low: Exact, high: Exact) -> Polyline:

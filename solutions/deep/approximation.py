@@ -8,19 +8,26 @@ from grader import engine
 from grader.bank import Measured
 
 
-def errors(coefficients: Tensor, domain: Tensor, pieces: Tensor, tolerance: Tensor) -> dict[str, Tensor]:
+def error(coefficients: Tensor, domain: Tensor, pieces: int) -> Tensor:
     def target(x: Tensor) -> Tensor:
         return (coefficients[0] * x + coefficients[1]) * x + coefficients[2]
 
-    steps = torch.arange(MOST_PIECES + 1, dtype=domain.dtype, device=domain.device)
-    counts = steps[1:]
-    # A row of knots for each count of pieces, padded with the right end.
-    knots = domain[0] + (domain[1] - domain[0]) * (steps / counts[:, None]).clamp(max=1)
+    knots = domain[0].lerp(
+        domain[1], torch.linspace(0, 1, pieces + 1, dtype=domain.dtype, device=domain.device)
+    )
     heights = target(knots)
-    gaps = (heights[:, :-1] + heights[:, 1:]) / 2 - target((knots[:, :-1] + knots[:, 1:]) / 2)
-    worst = gaps.abs().amax(1)
-    return {"error": (worst * (counts == pieces)).sum(), "needed": 1 + (worst > tolerance * (1 + 1e-8)).sum()}
+    return ((heights[:-1] + heights[1:]) / 2 - target((knots[:-1] + knots[1:]) / 2)).abs().max()
+
+
+def needed(coefficients: Tensor, domain: Tensor, tolerance: Tensor) -> Tensor:
+    errors = torch.stack([error(coefficients, domain, pieces) for pieces in range(1, MOST_PIECES + 1)])
+    return 1 + (errors > tolerance * (1 + 1e-8)).sum()
 
 
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
-    return engine.batched(errors, variants, device=device)
+    errors = engine.batched(error, variants, settings=["pieces"], device=device)
+    counts = iter(engine.batched(needed, [p for p in variants if p.tolerance], device=device))
+    return [
+        {"error": found, "needed": p.tolerance and next(counts)}
+        for p, found in zip(variants, errors, strict=True)
+    ]

@@ -45,17 +45,12 @@ def shallow_width(inputs: int, regions: int, device: engine.Device) -> int:
     return int(torch.searchsorted(continued, regions)) + 1
 
 
-def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
-    measured: list[Measured] = []
-    for p in variants:
-        regions = folded_regions(p.inputs, p.width, p.depth, device)
-        layers = engine.dense_layers([p.inputs, *[p.width] * p.depth, p.outputs])
-        measured.append(
-            {
-                "regions": regions,
-                "parameters": sum(layer.parameters for layer in layers),
-                "width": shallow_width(p.inputs, regions, device),
-                "depth": next(k for k in count(1) if folded_regions(1, p.other_width, k, device) >= p.target),
-            }
-        )
-    return measured
+def measure(p: Params, device: torch.device) -> Measured:
+    regions = folded_regions(p.inputs, p.width, p.depth, device)
+    layers = engine.dense_layers([p.inputs, *[p.width] * p.depth, p.outputs])
+    return {
+        "regions": regions,
+        "parameters": sum(layer.parameters for layer in layers),
+        "width": shallow_width(p.inputs, regions, device),
+        "depth": next(k for k in count(1) if folded_regions(1, p.other_width, k, device) >= p.target),
+    }

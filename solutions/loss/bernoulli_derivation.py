@@ -10,7 +10,7 @@ from grader.bank import Measured
 
 
 def nll(given: dict[str, Tensor]) -> Tensor:
-    logs: Tensor = Bernoulli(probs=given.get("lambda"), logits=given.get("f")).log_prob(given["y"])
+    logs: Tensor = Bernoulli(given.get("lambda"), given.get("f"), validate_args=False).log_prob(given["y"])
     return -logs.sum()
 
 
@@ -19,7 +19,11 @@ def slope(given: dict[str, Tensor]) -> Tensor:
     return torch.autograd.grad(nll(given), logit)[0]
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    loss = engine.of_symbols(nll, device)
-    data = {"y": p.y, "lambda" if p.ending == "probability" else "f": list(map(float, p.outputs))}
-    return {"steps": loss, "gradient": engine.of_symbols(slope, device), "value": loss(data)}
+def value(ending: str, y: Tensor, outputs: Tensor) -> Tensor:
+    return nll({"y": y, "lambda" if ending == "probability" else "f": outputs})
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    loss, gradient = (engine.of_symbols(each, engine.choose_device(device)) for each in (nll, slope))
+    values = engine.batched(value, variants, device=device)
+    return [{"steps": loss, "gradient": gradient, "value": found} for found in values]

@@ -26,11 +26,15 @@ def slope(given: dict[str, Tensor], label: int, varied: int) -> Tensor:
     return torch.autograd.grad(nll({"f": logits, "y": logits.new_tensor(label)}), logits)[0][varied - 1]
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    loss = engine.of_symbols(nll, device)
-    return {
-        "steps": loss,
-        "pair": engine.of_symbols(log_odds, device, p.pair_class),
-        "gradient": engine.of_symbols(slope, device, p.label, p.varied),
-        "value": loss({"f": p.logits, "y": p.label}),
-    }
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    values = engine.batched(lambda logits, label: nll({"f": logits, "y": label}), variants, device=device)
+    target = engine.choose_device(device)
+    return [
+        {
+            "steps": engine.of_symbols(nll, target),
+            "pair": engine.of_symbols(log_odds, target, p.pair_class),
+            "gradient": engine.of_symbols(slope, target, p.label, p.varied),
+            "value": value,
+        }
+        for p, value in zip(variants, values, strict=True)
+    ]

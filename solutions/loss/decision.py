@@ -1,25 +1,23 @@
 """The modes of torch's distributions."""
 
-from typing import Any
-
-import torch
+from torch import Tensor
 from torch.distributions import Bernoulli, Categorical, Normal
 
 from exercises.loss.decision import Params
+from grader import engine
 from grader.bank import Measured
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    def tensor(values: Any) -> torch.Tensor:
-        return torch.tensor(values, dtype=torch.float64, device=device)
-
-    binary, rows, normals = tensor(p.binary), tensor(p.classes), tensor(p.normals)
-    logits = p.outputs == "logits"
-    # Weighting the odds by the costs moves the threshold to a half. A tie's mode is NaN.
-    weighted = (binary if logits else binary.logit()) - tensor(float(p.threshold)).logit()
-    classes = Categorical(logits=rows if logits else rows.log(), validate_args=False)
+def modes(outputs: str, binary: Tensor, threshold: Tensor, classes: Tensor, normals: Tensor) -> Measured:
+    logits = outputs == "logits"
+    # Weighting the odds by the costs moves the threshold to a half. A half rounds to the even label, 0.
+    weighted = (binary if logits else binary.logit()) - threshold.logit()
     return {
-        "labels": Bernoulli(logits=weighted, validate_args=False).mode.nan_to_num(0),
-        "classes": classes.mode + 1,
+        "labels": Bernoulli(logits=weighted, validate_args=False).mean.round(),
+        "classes": Categorical(logits=classes if logits else classes.log(), validate_args=False).mode + 1,
         "values": Normal(normals[:, 0], normals[:, 1], validate_args=False).mode,
     }
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    return engine.batched(modes, variants, device=device)

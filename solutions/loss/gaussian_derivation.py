@@ -1,6 +1,5 @@
 """The negative log-likelihood from `torch.distributions`, for the formulas and for the data."""
 
-import torch
 from torch import Tensor
 from torch.distributions import Normal
 
@@ -15,7 +14,7 @@ def nll(given: dict[str, Tensor]) -> Tensor:
     return -logs.sum()
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    loss = engine.of_symbols(nll, device)
-    data = {"y": p.y, "f": list(map(float, p.f)), "sigma": list(map(float, p.sd))}
-    return {"steps": loss, "loss": loss, "value": loss(data)}
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    loss = engine.of_symbols(nll, engine.choose_device(device))
+    values = engine.batched(lambda y, f, sd: nll({"y": y, "f": f, "sigma": sd}), variants, device=device)
+    return [{"steps": loss, "loss": loss, "value": value} for value in values]

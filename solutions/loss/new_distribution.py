@@ -1,8 +1,8 @@
 """The negative log-likelihood from `torch.distributions`, for the formulas and for the data."""
 
+from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor
 from torch.distributions import Exponential, Laplace, Poisson
 
@@ -15,18 +15,21 @@ def nll(given: dict[str, Tensor], name: str) -> Tensor:
     f = given["f"]
     distribution: Any
     if "laplace" in name:
-        distribution = Laplace(f, given["b"])
+        distribution = Laplace(f, given["b"], validate_args=False)
     else:
         rate = f if "rate" in name else f.exp().reciprocal() if "mean" in name else f.exp()
-        distribution = Poisson(rate) if "poisson" in name else Exponential(rate)
+        distribution = (Poisson if "poisson" in name else Exponential)(rate, validate_args=False)
     logs: Tensor = distribution.log_prob(given["y"])
     return -logs.sum()
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    loss = engine.of_symbols(nll, device, p.distribution)
-    return {
-        "steps": loss,
-        "loss": engine.of_symbols(nll, device, p.other_distribution),
-        "value": loss({"y": p.y, "f": list(map(float, p.f)), "b": SCALE}),
-    }
+def value(distribution: str, y: Tensor, f: Tensor) -> Tensor:
+    return nll({"y": y, "f": f, "b": f.new_tensor(SCALE)}, distribution)
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    loss = partial(engine.of_symbols, nll, engine.choose_device(device))
+    return [
+        {"steps": loss(p.distribution), "loss": loss(p.other_distribution), "value": found}
+        for p, found in zip(variants, engine.batched(value, variants, device=device), strict=True)
+    ]

@@ -1,6 +1,6 @@
 """Likelihoods from `torch.distributions`, and the best constant by Newton's method."""
 
-from functools import cache
+from functools import lru_cache
 from math import exp, isclose
 from typing import Any
 
@@ -19,7 +19,7 @@ def job(p: Params, predictions: Predictions) -> engine.Likelihood:
     return engine.Likelihood(p.distribution, labels, {"probs": predictions})
 
 
-@cache
+@lru_cache(maxsize=4096)
 def best_constant(targets: tuple[int, ...], normal: bool, device: torch.device) -> float:
     y = torch.tensor(targets, dtype=torch.float64, device=device)
     output = y.new_zeros((), requires_grad=True)

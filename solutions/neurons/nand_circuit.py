@@ -1,32 +1,37 @@
 """Run thresholded layers on every input, and compare the second circuit with torch's own logic."""
 
-from functools import cache
+from functools import lru_cache
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
-from exercises.neurons.nand_circuit import CIRCUITS, Params
+from exercises.neurons.nand_circuit import CIRCUITS, Params, Wiring
+from grader import engine
 from grader.bank import Measured
 
-Wiring = tuple[tuple[str, str], ...]
+
+def run(weight: Tensor, bias: Tensor, inputs: int, sources: Tensor) -> Tensor:
+    """A row for each input and then for each gate, and a column for each row of the truth table."""
+    bit = torch.arange(2, dtype=bias.dtype, device=bias.device)
+    signals = torch.cartesian_prod(*[bit] * inputs).reshape(-1, inputs).T
+    for pair in sources.long():
+        z = linear(signals[pair].T, weight.expand(1, 2), bias[None])
+        signals = torch.cat([signals, (z.T > 0).double()])
+    return signals
 
 
-def run(weight: int, bias: int, inputs: int, gates: Wiring, device: torch.device) -> list[Tensor]:
-    bit = torch.tensor([0.0, 1.0], device=device)
-    rows = torch.cartesian_prod(*[bit] * inputs).reshape(-1, inputs)
-    signals = {f"x_{number}": column for number, column in enumerate(rows.T, 1)}
-    w, b = bit.new_tensor([[weight, weight]]), bit.new_tensor([bias])
-    for number, sources in enumerate(gates, 1):
-        z = linear(torch.stack([signals[source] for source in sources], 1), w, b)
-        signals[f"g_{number}"] = torch.heaviside(z[:, 0], bit[0])
-    return list(signals.values())
+def circuit(weight: int, bias: int, inputs: int, gates: Wiring) -> dict[str, Any]:
+    sources = [[int(name[2:]) - 1 + inputs * (name[0] == "g") for name in pair] for pair in gates]
+    return {"weight": weight, "bias": bias, "inputs": inputs, "sources": sources}
 
 
-@cache
-def functions(weight: int, bias: int, circuit: str, device: torch.device) -> set[str]:
-    _, outputs, gates = CIRCUITS[circuit]
-    signals = torch.stack(run(weight, bias, 2, gates, device)).long()
+@lru_cache(maxsize=1024)
+def functions(weight: int, bias: int, known: str, device: engine.Device) -> set[str]:
+    _, outputs, gates = CIRCUITS[known]
+    [rows] = engine.batched(run, [circuit(weight, bias, 2, gates)], settings=["inputs"], device=device)
+    signals = torch.tensor(rows).long()
     u, v = signals[:2]
     meanings = {
         "not": [u == 0],
@@ -47,8 +52,10 @@ def functions(weight: int, bias: int, circuit: str, device: torch.device) -> set
     return {CIRCUITS[name][0] for name, bits in meanings.items() if torch.stack(bits).long().equal(found)}
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    return {
-        "table": run(p.weight, p.bias, p.inputs, p.gates, device)[-1],
-        "function": functions(p.weight, p.bias, p.circuit, device),
-    }
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    circuits = [circuit(p.weight, p.bias, p.inputs, p.gates) for p in variants]
+    found = engine.batched(run, circuits, settings=["inputs"], device=device)
+    return [
+        {"table": signals[-1], "function": functions(p.weight, p.bias, p.circuit, device)}
+        for p, signals in zip(variants, found, strict=True)
+    ]

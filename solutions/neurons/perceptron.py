@@ -5,23 +5,23 @@ from torch import Tensor
 from torch.nn.functional import linear
 
 from exercises.neurons.perceptron import Params
+from grader import engine
 from grader.bank import Measured
 
 
-def fires(z: Tensor) -> Tensor:
-    return torch.heaviside(z, z.new_zeros(()))
-
-
-def measure(p: Params, device: torch.device) -> Measured:
-    x = torch.tensor(p.inputs, dtype=torch.float64, device=device)
-    w = x.new_tensor([p.weights])
-    reach = sum(map(abs, p.weights)) + abs(p.threshold) + 2
-    biases = torch.arange(-reach, reach, dtype=x.dtype, device=device)
-    totals = x.new_tensor([[p.threshold], [p.threshold + 0.5]])
-    alike = (fires(totals + biases) == (totals > p.threshold)).all(0)
-    always = fires(linear(x, w.expand(len(biases), -1), biases)).bool().all(0)
+def run(weights: Tensor, bias: Tensor, inputs: Tensor, threshold: Tensor) -> Measured:
+    sums, near = linear(inputs, weights), torch.arange(-2, 3, device=bias.device)
+    # A perceptron's behaviour changes only at a bias that cancels a sum, so try those on each side.
+    totals = torch.cat([sums, threshold[None]])
+    biases = (torch.cat([totals, -totals])[:, None] + near).flatten()
+    always = (sums[:, None] + biases > 0).all(0)
+    alike = (threshold + biases <= 0) & (threshold + 0.5 + biases > 0)
     return {
-        "outputs": fires(linear(x, w, x.new_tensor([p.bias])))[:, 0],
-        "bias": biases[alike].item(),
-        "least": biases[always].min(),
+        "outputs": (sums + bias).sign().relu(),
+        "bias": biases.where(alike, torch.inf).min(),
+        "least": biases.where(always, torch.inf).min(),
     }
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    return engine.batched(run, variants, device=device)

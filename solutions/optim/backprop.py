@@ -1,8 +1,5 @@
 """Build a network whose biases give the stated activations, and let autograd differentiate it."""
 
-from collections.abc import Callable
-from functools import cache
-
 import torch
 from torch import Tensor
 from torch.nn.functional import linear, mse_loss
@@ -22,22 +19,16 @@ def cost(x: Tensor, w: Tensor, b: Tensor, h: Tensor, v: Tensor, c: Tensor, a: Te
     return mse_loss(layer(layer(x, w, b, h), v, c, a), y, reduction="sum") / 2
 
 
-@cache
-def derivative(variable: str) -> Callable[[dict[str, float]], Tensor]:
-    def at(values: dict[str, float]) -> Tensor:
-        given = {
-            name: torch.tensor([value], dtype=torch.float64)
-            for name, value in {**values, "b": 0, "c": 0}.items()
-        }
-        given["w"], given["v"] = given["w"][None], given["v"][None]
-        leaf = given[variable].requires_grad_()
-        if variable == "h":
-            total = mse_loss(layer(leaf, given["v"], given["c"], given["a"]), given["y"]) / 2
-        else:
-            total = cost(**given)
-        return torch.autograd.grad(total, leaf)[0].sum()
-
-    return at
+def derivative(symbols: dict[str, Tensor], variable: str) -> Tensor:
+    zero = torch.zeros_like(symbols["x"])
+    given = {name: value.reshape(1) for name, value in {**symbols, "b": zero, "c": zero.clone()}.items()}
+    given["w"], given["v"] = given["w"][None], given["v"][None]
+    leaf = given[variable].requires_grad_()
+    if variable == "h":
+        total = mse_loss(layer(leaf, given["v"], given["c"], given["a"]), given["y"]) / 2
+    else:
+        total = cost(**given)
+    return torch.autograd.grad(total, leaf)[0].sum()
 
 
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
@@ -63,7 +54,7 @@ def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]
             "weights": found["w"],
             "biases": found["c"],
             "inputs": found["x"],
-            "formula": p.variable and derivative(p.variable),
+            "formula": engine.of_symbols(derivative, engine.choose_device(device), p.variable),
         }
         for p, found in zip(variants, gradients, strict=True)
     ]

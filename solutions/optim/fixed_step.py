@@ -12,11 +12,8 @@ from grader.bank import Measured
 def best(gradient: Tensor, length: Tensor, direction: Tensor) -> Measured:
     extreme = length * torch.linalg.svd(gradient[None]).Vh[0]
     step = torch.where(gradient @ extreme < 0, extreme, -extreme)
-    found = {
-        "step": step,
-        "rate": (torch.linalg.pinv(-gradient[:, None]) @ step)[0],
-        "change": gradient @ step,
-    }
+    rate = (torch.linalg.pinv(-gradient[:, None]) @ step)[0]
+    found = {"step": step, "rate": rate, "change": gradient @ step}
     return {**found, "other": gradient @ (length * normalize(direction, dim=0))} if len(direction) else found
 
 

@@ -19,12 +19,8 @@ def compare(
     squares: Tensor, products: Tensor, slopes: Tensor, start: Tensor, first: Tensor, gradient: Tensor
 ) -> Measured:
     before, after = (cost(squares, products, slopes, point) for point in (start, first))
-    return {
-        "gradient": gradient,
-        "first": first,
-        "change": gradient @ (first - start),
-        "actual": after - before,
-    }
+    change = gradient @ (first - start)
+    return {"gradient": gradient, "first": first, "change": change, "actual": after - before}
 
 
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:

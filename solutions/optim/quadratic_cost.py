@@ -1,9 +1,11 @@
 """Take the cost from torch's summed squared error, and try each condition on a case that meets it."""
 
+from fractions import Fraction
 from functools import cache
 
 import torch
-from torch.nn.functional import mse_loss, one_hot
+from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from exercises.optim.quadratic_cost import (
     ACCURATE,
@@ -15,6 +17,7 @@ from exercises.optim.quadratic_cost import (
     SAME_MEAN,
     Params,
 )
+from grader import engine
 from grader.bank import Measured
 
 
@@ -36,10 +39,13 @@ def guarantees() -> set[str]:
     return {text for text, met in conditions.items() if not has_cost[torch.tensor(met)].any()}
 
 
-def measure(p: Params, device: torch.device) -> Measured:
-    a = torch.tensor([list(map(float, row)) for row in p.outputs], dtype=torch.float64, device=device)
-    y = one_hot(torch.tensor(p.labels, device=device), a.shape[1]).double()
-    costs = mse_loss(a, y, reduction="none").sum(1) / 2
-    more, their_cost = p.others or (0, 0)
-    pooled = torch.cat([costs, costs.new_full((more,), float(their_cost))])
-    return {"cost": costs.mean(), "pooled": pooled.mean(), "zero": guarantees()}
+def costs(outputs: Tensor, labels: Tensor, others: tuple[int, Fraction] | None) -> Measured:
+    targets = labels[:, None] == torch.arange(outputs.shape[1], device=labels.device)
+    each = mse_loss(outputs, targets.double(), reduction="none").sum(1) / 2
+    further = each.new_tensor([float(others[1])] * others[0] if others else [])
+    return {"cost": each.mean(), "pooled": torch.cat([each, further]).mean()}
+
+
+def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
+    found = engine.batched(costs, variants, settings=["others"], device=device)
+    return [{**one, "zero": guarantees()} for one in found]

@@ -1,5 +1,7 @@
 """Differentiate the batch's loss with autograd, step with torch's SGD, and count a data loader's batches."""
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor
 from torch.nn.functional import mse_loss
@@ -14,19 +16,17 @@ def cost(batch: Tensor, start: Tensor) -> Tensor:
     return mse_loss(start[0] * batch[:, 0] + start[1], batch[:, 1]) / 2
 
 
-def steps(p: Params) -> int:
-    loader = DataLoader(TensorDataset(torch.empty(p.examples, device="meta")), batch_size=p.batch_size)
-    return p.epochs * len(loader)
+@lru_cache(maxsize=8192)
+def batches(examples: int, batch_size: int) -> int:
+    return len(DataLoader(TensorDataset(torch.empty(examples, device="meta")), batch_size=batch_size))
 
 
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
-    gradients = [
-        found["start"] for found in engine.batched_gradients(cost, variants, ["start"], device=device)
-    ]
-    updates = engine.sgd_step(
-        [(p.start, g, p.rate) for p, g in zip(variants, gradients, strict=True)], device=device
-    )
+    gradients = [one["start"] for one in engine.batched_gradients(cost, variants, ["start"], device=device)]
+    steps = [(p.start, gradient, p.rate) for p, gradient in zip(variants, gradients, strict=True)]
     return [
-        {"gradient": gradient, "update": update, "steps": steps(p)}
-        for p, gradient, update in zip(variants, gradients, updates, strict=True)
+        {"gradient": gradient, "update": update, "steps": p.epochs * batches(p.examples, p.batch_size)}
+        for p, gradient, update in zip(
+            variants, gradients, engine.sgd_step(steps, device=device), strict=True
+        )
     ]

@@ -12,17 +12,15 @@ from grader.bank import Measured
 
 def measure(p: Params, device: torch.device) -> Measured:
     def is_target(layers: list[Any]) -> bool:
-        slopes, intercepts, weights, offset = (
-            torch.tensor(np.array(array, dtype=float), device=device).flatten()
-            for layer in layers
-            for array in layer
-        )
+        [(rows, biases), ([outputs], [offset])] = layers
+        units = [[slope for [slope] in rows], biases, outputs]
+        slopes, intercepts, weights = torch.tensor(units, dtype=torch.float64, device=device)
         xs, ys = zip(*p.points, strict=True)
         x = torch.cat([slopes.new_tensor(xs), -intercepts / slopes]).clamp(xs[0], xs[-1])
-        y = torch.relu(x[:, None] * slopes + intercepts) @ weights + offset
+        y = torch.relu(x[:, None] * slopes + intercepts) @ weights + float(offset)
         return torch.allclose(y, y.new_tensor(np.interp(x.tolist(), xs, ys)), rtol=0, atol=1e-9)
 
     def has_pieces(layers: list[Any]) -> bool:
-        return engine.count_pieces([layers], [p.interval], device=device) == [p.pieces]
+        return engine.pieces_between(layers, *p.interval, device=device) == p.pieces
 
     return {"function": is_target, "pieces": has_pieces}

@@ -1,22 +1,16 @@
 """Enumerate the regions of networks in general position."""
 
+from functools import partial
 from itertools import count
+
+import torch
 
 from exercises.shallow.regions_max import Params
 from grader import engine
 from grader.bank import Measured
 
 
-def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
-    def fewest(inputs: int, target: int) -> int:
-        return next(
-            width for width in count(1) if engine.most_regions(inputs, width, device=device) >= target
-        )
-
-    return [
-        {
-            "most": engine.most_regions(p.inputs, p.width, p.outputs, device=device),
-            "fewest": fewest(p.target_inputs, p.target),
-        }
-        for p in variants
-    ]
+def measure(p: Params, device: torch.device) -> Measured:
+    most = partial(engine.most_regions, device=device)
+    fewest = next(width for width in count(1) if most(p.target_inputs, width) >= p.target)
+    return {"most": most(p.inputs, p.width, p.outputs), "fewest": fewest}
