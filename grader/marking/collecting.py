@@ -4,10 +4,9 @@ import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from grader.marking.identity import identify
+from grader.marking.identity import Owners
 from grader.marking.ledger import Ledger
 from grader.marking.origins import Origin, Uploaders, origin_of
 from grader.marking.pairing import Submission, pair, pair_one, unpaired
@@ -21,18 +20,19 @@ from grader.tables import SUFFIXES
 
 
 class Collector:
-    """One run's work."""
+    """One run's work. Afterwards, `policy` also has the extensions that an LMS's record granted."""
 
     def __init__(self, release: Release, ledger: Ledger, policy: Policy, *, corrections: bool) -> None:
-        self._release, self._ledger, self._policy, self._corrections = release, ledger, policy, corrections
+        self._release, self._ledger, self.policy, self._corrections = release, ledger, policy, corrections
         self._directory = Directory(release.students())
-        self._identify = partial(identify, set_id=release.facts["id"], students=self._directory.by_id)
+        self._identify = Owners(release.facts["id"], self._directory.by_id)
         self._now = datetime.now(UTC)
         self._notes: list[str] = []
 
     def take(self, submissions: Path, times_file: Path | None, withdrawn: Iterable[str]) -> list[str]:
         """Add the submissions, then withdraw some students'. Returns notes for the instructor."""
-        times = read_times(times_file, self._directory, self._policy.zone) if times_file else Times()
+        times = read_times(times_file, self._directory, self.policy.zone) if times_file else Times()
+        self.policy = times.extend(self.policy)
         # Only a table that the instructor names can speak for many students, never one among the uploads.
         if (
             submissions.suffix.lower() in SUFFIXES
@@ -42,7 +42,7 @@ class Collector:
             self._collect_typed_up(submissions, times)
         else:
             self._collect_files(self._find(submissions, times_file), times)
-        self._ledger.date_late_flags(self._policy)
+        self._ledger.date_late_flags(self.policy)
         self._notes += times.notes + [
             f"{times_file}: no submission is called {name}." for name in times.by_file
         ]
@@ -108,7 +108,7 @@ class Collector:
         clock_time = origin.clock_time if origin else None
         # A submission is handed in when its last file is.
         recorded = filter(None, [times.by_file.pop(file.name, None) for file in submission.files])
-        submitted = max(recorded, key=self._policy.moment, default=None)
+        submitted = max(recorded, key=self.policy.moment, default=None)
         late = origin.late if origin else None
         if any(other.late for file in submission.code_files if (other := origin_of(file.name))):
             late = True

@@ -90,10 +90,11 @@ def grade(
         open_ledger(out, release, create=True) as ledger,
     ):
         policy, notices = current_policy(release, set_file, ledger.last_policy())
-        notices += Collector(release, ledger, policy, corrections=replace).take(submissions, times, withdraw)
+        collector = Collector(release, ledger, policy, corrections=replace)
+        notices += collector.take(submissions, times, withdraw)
         ledger.set_fact("solutions", solutions)
         ledger.save()  # nothing that goes wrong in marking can now lose a submission
-        return derive_results(release, ledger, policy, notices, progress, workers, unconfined)
+        return derive_results(release, ledger, collector.policy, notices, progress, workers, unconfined)
 
 
 def derive_results(

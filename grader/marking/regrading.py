@@ -17,7 +17,7 @@ from grader.parallel import Workers
 from grader.progress import Progress
 from grader.release.plan import PlannedQuestion, plan_questions
 from grader.release.policy import Policy
-from grader.release.policy_files import current_policy, find_set_file, read_policy
+from grader.release.policy_files import current_policy, find_set_file
 from grader.release.problem_set import ProblemSet
 from grader.release.revision import find_question, revise
 from grader.release.store import Award, Release, StoredSheet, open_release
@@ -69,7 +69,7 @@ def regrade(
             plan, skipped = [], [f"No keys were recomputed. {error}"]
         changes = revise(release, plan, by_number, progress) + skipped
         # Overrides are checked against the new points.
-        new_policy, notices = read_policy(text, release) if text else (policy, [])
+        new_policy, notices = current_policy(release, text.path, policy) if text else (policy, [])
         marks = list(_mark_changes(release, ledger, policy, new_policy, progress)) if changes else []
         if not apply:
             return Regraded(changes, marks, None)

@@ -46,6 +46,8 @@ CREATE TABLE issued (
 # An exercise is judged by what it makes of so many issued draws, so that comments and tidying are no change.
 VARIANTS_REPLAYED = 50
 
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 Award = Literal["marks", "dropped", "everyone"]
 
 
@@ -119,7 +121,7 @@ class Sheet:
         taken: set[str] = set()
         object.__setattr__(self, "questions", [_with_new_names(each, taken) for each in self.questions])
 
-    @property
+    @cached_property
     def slots(self) -> list[Slot]:
         return [slot for question in self.questions for slot in question.slots]
 
@@ -162,7 +164,7 @@ class StoredVariant(NamedTuple):
 
 
 def to_json(variant: Variant) -> str:
-    return json.dumps(variant.to_data(), separators=(",", ":"))
+    return _encode(variant.to_data())
 
 
 def stored_variant(variant: Variant) -> StoredVariant:
