@@ -1,12 +1,13 @@
-PYTHON ?= python3
 BIN := .venv/bin
+PYTHON ?= $(firstword $(wildcard $(BIN)/python) python3)
+VERSION := $(word 2,$(shell $(PYTHON) -V))
 
 .PHONY: install demo test lint bench
 
-install: .venv/installed
+install: .venv/installed-$(VERSION)
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+.venv/installed-$(VERSION): pyproject.toml constraints.txt
+	test "$$($(BIN)/python -V 2>/dev/null)" = "Python $(VERSION)" || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev]'
 	$(BIN)/python -m compileall -q grader
 	touch $@
