@@ -17,6 +17,9 @@ FEWEST_IN_GROUP = 15
 _FALSE_ALARM = 0.01  # for a whole report
 _SMALLEST_GAP = 0.1  # of a question's points
 
+_Groups = dict[tuple[str, object], list[int]]
+"""The places of the students who share a value of a parameter."""
+
 
 @dataclass(frozen=True)
 class HarderGroup:
@@ -48,27 +51,31 @@ def _tests(
     if spread < 1e-9:
         return
     places = {student: at for at, student in enumerate(report.students)}
-    groups: dict[str, list[int]] = defaultdict(list)
+    groups: _Groups = defaultdict(list)
     for student, params in release.params(summary.question):
-        for feature in _features("", params) if student in places else ():
-            groups[feature].append(places[student])
-    for feature, members in groups.items():
+        if student in places:
+            _join_groups(groups, places[student], "", params)
+    for (name, value), members in groups.items():
         if FEWEST_IN_GROUP <= (count := len(members)) <= size - FEWEST_IN_GROUP:
             gap = sum(residuals[at] for at in members) / count - mean
             earned = sum(shares[at] for at in members)
             group = HarderGroup(
-                summary.question.number, feature, count, earned / count, (total - earned) / (size - count)
+                summary.question.number,
+                f"{name} = {value}",
+                count,
+                earned / count,
+                (total - earned) / (size - count),
             )
             yield gap / (spread * sqrt((size - count) / (count * (size - 1)))), group
 
 
-def _features(name: str, value: Any) -> Iterator[str]:
+def _join_groups(groups: _Groups, place: int, name: str, value: Any) -> None:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _features(f"{name}.{key}".lstrip("."), inner)
+            _join_groups(groups, place, f"{name}.{key}" if name else key, inner)
     elif isinstance(value, list):
-        yield f"length of {name} = {len(value)}"
+        groups[f"length of {name}", len(value)].append(place)
         for at, inner in enumerate(value):
-            yield from _features(f"{name}[{at}]", inner)
+            _join_groups(groups, place, f"{name}[{at}]", inner)
     else:
-        yield f"{name} = {value}"
+        groups[name, value].append(place)

@@ -1,7 +1,7 @@
 """Pages that are one file each and work offline: the layouts, style and font are in `pages/`."""
 
 from base64 import b64encode
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import jinja2
@@ -54,7 +54,7 @@ def layouts(*more: Path) -> jinja2.Environment:
         markdown=to_html,
         inline=lambda text: to_html(text, inline=True),
         maths=_maths,
-        number=lambda value: decimal(round(value, 2)),
+        number=lru_cache(1024)(lambda value: Markup(decimal(round(value, 2)))),
         percent=lambda share: f"{share:.0%}",
         points=points,
     )
