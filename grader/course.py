@@ -7,7 +7,17 @@ from grader.files import write_new
 
 _SETS = Path(__file__).parent / "sets"
 _ROSTER = "id,name,email\ns001,First student,s001@example.org\ns002,Second student,s002@example.org\n"
-_IGNORED = "# These hold keys, marks or students' data.\nrelease/\nresults/\nsubmissions/\npreview*.html\n"
+_IGNORED = """\
+# These hold keys, marks or students' data.
+release/
+results/
+submissions/
+keys/
+trial/
+preview*.html
+quiz*.xml
+*.zip
+"""
 
 
 def ready_made_sets() -> list[str]:

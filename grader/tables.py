@@ -91,7 +91,8 @@ def read_table(
     gives other names for the headers, from them and the row below.
     """
     seen: list[list[str]] = []
-    for separator, rows in _readings(path, verbatim):
+    for separator, all_rows in _readings(path, verbatim):
+        rows = (row for row in all_rows if "".join(row[1]).strip())
         opening = list(islice(rows, _HEADER_WITHIN_ROWS))
         opening_cells = [cells for _, cells in opening]
         seen += opening_cells
@@ -126,7 +127,7 @@ def inert(cell: object) -> object:
 def _body(path: Path, header: list[str], rows: Iterator[Row]) -> list[Row]:
     body, width = [], len(header)
     for number, cells in rows:
-        if not "".join(cells).strip() or cells == header:
+        if cells == header:
             continue
         if "".join(cells[width:]).strip():
             raise InputError(

@@ -18,9 +18,11 @@ from grader.cli.terminal import (
     warn_all,
 )
 
+_FOLDER = click.Path(path_type=Path, readable=False, file_okay=False)
+
 
 @click.command()
-@click.option("--out", type=PATH, default="demo", show_default=True, help="The folder to fill.")
+@click.option("--out", type=_FOLDER, default="demo", show_default=True, help="The folder to fill.")
 @device_option
 def demo(out: Path, device: str) -> None:
     """Run the whole job on a simulated class.
@@ -40,7 +42,7 @@ def demo(out: Path, device: str) -> None:
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=PATH)
+@click.argument("folder", metavar="DIR", type=_FOLDER)
 @click.option(
     "--set", "ready_made", default="core", show_default=True, help="The ready-made set to start from."
 )
@@ -62,7 +64,7 @@ def init(folder: Path, ready_made: str) -> None:
 
 @click.command()
 @click.argument("set_file", metavar="SET", type=PATH)
-@click.option("--out", type=PATH, default=".", help="The folder for the two pages.  [default: this one]")
+@click.option("--out", type=_FOLDER, default=".", help="The folder for the two pages.  [default: this one]")
 @click.option("--seed", type=int, default=0, help="Another number gives another sample.")
 @device_option
 @bank_option
@@ -140,7 +142,7 @@ def generate(
 @click.argument("release", type=PATH)
 @click.argument("student", required=False)
 @click.option(
-    "--out", metavar="DIR", type=PATH, help="Write a submission in DIR/<id>/, by default for everyone."
+    "--out", metavar="DIR", type=_FOLDER, help="Write a submission in DIR/<id>/, by default for everyone."
 )
 def key(release: Path, student: str | None, out: Path | None) -> None:
     """Print or write full-marks answers.

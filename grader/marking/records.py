@@ -12,14 +12,7 @@ from grader.release.policy import Policy
 from grader.release.worksheet import extension_in, is_worksheet
 from grader.tables import Table, clean
 
-_TIME = (
-    "submitted",
-    "submittedat",
-    "submissiontime",
-    "lastmodifiedsubmission",
-    "zuletztgeändertabgabe",
-    "time",
-)
+_TIME = ("submitted", "submittedat", "submissiontime", "lastmodifiedsubmission", "time")
 
 
 @dataclass

@@ -6,6 +6,18 @@ from collections.abc import Sequence
 from grader.tables import Table, folded
 
 _STATUS = ("status", "statut", "estado", "stato", "estat")
+# Folded, in German, French and Spanish. These are known even where columns were moved or deleted.
+_TRANSLATIONS = {
+    "identifier": ("id", "identifiant", "identificador"),
+    "status": _STATUS,
+    "grade": ("bewertung", "note", "calificación"),
+    "maximumgrade": ("bestwertung", "notemaximale", "calificaciónmáxima"),
+    "lastmodifiedsubmission": (
+        "zuletztgeändertabgabe",
+        "dernièremodificationtravailremis",
+        "últimamodificaciónentrega",
+    ),
+}
 _BRACKETED = re.compile(r"(.+?)\s*[(（]\D+[)）]")
 _HAS_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d).*\d\d|\d\d.*(?<!\d)20\d\d(?!\d)")
 # The status ends with the extension, as in "... - Extension granted until: Friday, 15 January 2027, 5:00 PM".
@@ -25,23 +37,29 @@ def extension_in(status: str) -> str:
 
 def english_headers(header: Sequence[str], first_row: Sequence[str]) -> dict[str, str]:
     """For a worksheet in another language, the English for its headers, all folded. Otherwise nothing."""
-    if not header or len(first_row) != len(header) or folded(header[0]) == "identifier":
+    headers = list(map(folded, header))
+    if "identifier" in headers:
         return {}
+    known = {word: name for name, words in _TRANSLATIONS.items() for word in words if word in headers}
+    names = {headers[at]: name for at, name in _by_layout(header, first_row).items()}
+    return known | names if "lastmodifiedsubmission" in known.values() else names
+
+
+def _by_layout(header: Sequence[str], first_row: Sequence[str]) -> dict[int, str]:
     submitted = _last_modified(header)
-    if submitted is None or not re.fullmatch(r"\D+\d+", first_row[0]):
+    if submitted is None or len(first_row) != len(header) or not re.fullmatch(r"\D+\d+", first_row[0]):
         return {}
     # Before it come the grade, its maximum or scale, perhaps a workflow state, and a yes or no.
     candidates = range(submitted - 2, max(submitted - 4, 2), -1)
     most = next((at for at in candidates if re.fullmatch(r"\d[\d.,]*|.+(\n.+)+", first_row[at])), None)
     if most is None or re.search(r"\d|^-?$", first_row[submitted - 1]):
         return {}
-    names = {
+    return {
         **_leading_columns(header[: most - 1], first_row),
         most - 1: "grade",
         most: "scale" if "\n" in first_row[most] else "maximumgrade",
         submitted: "lastmodifiedsubmission",
     }
-    return {folded(header[at]): name for at, name in names.items()}
 
 
 def _last_modified(header: Sequence[str]) -> int | None:
@@ -52,15 +70,15 @@ def _last_modified(header: Sequence[str]) -> int | None:
 
 def _leading_columns(header: Sequence[str], row: Sequence[str]) -> dict[int, str]:
     """Those before the grade. Which identity fields there are depends on the site."""
-    columns = range(2, len(header))
-    names = {0: "identifier", 1: "fullname"}
+    columns = range(1, len(header))
+    names = {0: "identifier"} if "@" in row[1] else {0: "identifier", 1: "fullname"}
     emails = [at for at in columns if re.fullmatch(r"\S+@\S+", row[at])]
     if len(emails) == 1:
         names[emails[0]] = "emailaddress"
     last = len(header) - 1
     # An assignment with overrides has three dates after the status, of which the second is the due date.
     is_date = [bool(_HAS_YEAR.search(cell)) and " " in cell and not extension_in(cell) for cell in row]
-    for at in columns[2:-1]:
+    for at in columns[3:-1]:
         if is_date[at] and all(is_date[near] or row[near] in ("", "-") for near in (at - 1, at + 1)):
             names[at], last = "duedate", at - 2
             break

@@ -116,6 +116,13 @@ def test_a_site_that_hides_email_addresses(course, roster_has_emails):
     assert grades_uploaded(course, sheet) == ["100.00", "90.00", "70.00"]
 
 
+def test_a_german_worksheet_that_has_lost_columns(course):
+    sheet = worksheet(course, "de", without=[6, 8])
+    assert issue(course, sheet) == list(CLASS)
+    course.grade(download(course), times=sheet)
+    assert grades_uploaded(course, sheet) == ["100.00", "90.00", "70.00"]
+
+
 def test_a_shared_name_matches_nobody(course):
     course.roster.write_text("id,name\na,Ann Ash\nb,Ann Ash\nc,Cy Cedar\n")
     issue(course, course.roster)
