@@ -18,12 +18,16 @@ Name = Literal[
     "exponential",
     "laplace-scale",
     "exponential-mean",
+    "weibull",
+    "gumbel",
 ]
 BY_LEVEL: dict[Level, tuple[Name, ...]] = {
     "easy": ("poisson-rate", "exponential-rate"),
     "standard": ("laplace", "poisson", "exponential"),
     "hard": ("laplace-scale", "exponential-mean"),
 }
+# The hard derivation's own. The last line must lose a term that has the target in it, but not the output.
+UNFAMILIAR: tuple[Name, ...] = ("weibull", "gumbel")
 # One example's density, and its loss if the factor that normalises it is wrongly dropped.
 DENSITIES: dict[Name, tuple[str, str]] = {
     "poisson-rate": ("f[i]**y[i] * exp(-f[i]) / factorial(y[i])", "-y[i]*log(f[i])"),
@@ -33,6 +37,8 @@ DENSITIES: dict[Name, tuple[str, str]] = {
     "exponential": ("exp(f[i]) * exp(-y[i]*exp(f[i]))", "y[i]*exp(f[i])"),
     "laplace-scale": ("exp(-abs(y[i] - f[i]) / b[i]) / (2*b[i])", "abs(y[i] - f[i]) / b[i]"),
     "exponential-mean": ("exp(-y[i] / exp(f[i])) / exp(f[i])", "y[i]*exp(-f[i])"),
+    "weibull": ("2*y[i] * exp(-y[i]**2 / exp(2*f[i])) / exp(2*f[i])", "y[i]**2*exp(-2*f[i])"),
+    "gumbel": ("exp(f[i] - y[i]) * exp(-exp(f[i] - y[i]))", ""),
 }
 SCALE = 2
 ALWAYS_SQUARES = "Least squares comes from the normal distribution. Take the log of this one instead."
@@ -49,16 +55,23 @@ class Params:
 
 def draw(rng: Rng, level: Level) -> Params:
     first, second = rng.sample(BY_LEVEL[level], 2)
+    first = rng.choice(UNFAMILIAR) if level == "hard" else first
     f = tuple(rng.fraction(0.2 if level == "easy" else -1, 1.5, 10, nonzero=True) for _ in range(2))
     p = Params(first, second, rng.integers(1, 5, 2), f)
-    require(rounds_safely(sum(losses(p)), 2))
+    nll = sum(losses(p))
+    require(rounds_safely(nll, 2) and (level != "hard" or nll < 30))
     return p
+
+
+def is_real(name: Name) -> bool:
+    """Whether a target can be negative."""
+    return name in ("laplace", "laplace-scale", "gumbel")
 
 
 def model(name: Name) -> tuple[LossModel, list[Mistake]]:
     """The distribution, and the wrong losses of one example."""
     density, unnormalised = DENSITIES[name]
-    targets = {"poisson": "natural", "exponential": "positive", "laplace": "real"}[name.partition("-")[0]]
+    targets = "natural" if "poisson" in name else "real" if is_real(name) else "positive"
     scale = {"laplace": {"b": "positive"}, "laplace-scale": {"b[I]": "positive"}}.get(name, {})
     symbols = {"y[I]": targets, "f[I]": "positive" if "rate" in name else "real", **scale, "I": "count"}
     return LossModel(density, symbols, ["f", "b"] if name == "laplace-scale" else ["f"]), [
@@ -77,6 +90,10 @@ def losses(p: Params) -> list[float]:
     def loss(y: int, f: Fraction) -> float:
         if "laplace" in p.distribution:
             return log(2 * SCALE) + abs(y - f) / SCALE
+        if p.distribution == "weibull":
+            return 2 * f + y**2 * exp(-2 * f) - log(2 * y)
+        if p.distribution == "gumbel":
+            return y - f + exp(f - y)
         rate = float(f) if "rate" in p.distribution else exp(-f if "mean" in p.distribution else f)
         return rate - y * log(rate) + lgamma(y + 1) if "poisson" in p.distribution else rate * y - log(rate)
 
@@ -87,7 +104,9 @@ def parts(p: Params) -> list[Part]:
     require(p.distribution != p.other_distribution, "the two distributions must differ")
     require(0 < len(p.y) == len(p.f), "each example needs a y and an f")
     require(max(map(abs, p.f)) <= 10, "an output is too large")
-    require("laplace" in p.distribution or min(p.y) >= 0, "these targets cannot be negative")
+    require(is_real(p.distribution) or min(p.y) >= 0, "these targets cannot be negative")
+    require(p.distribution != "weibull" or min(p.y) > 0, "a Weibull target is positive")
+    require(p.distribution != "gumbel" or min(p.y) >= -5, "a Gumbel target is at least -5")
     require("rate" not in p.distribution or min(p.f) > 0, "a rate is positive")
     nll = sum(losses(p))
     value = Number("value", key=nll, decimals=2, form=EVALUATED, mistakes=nll_mistakes(nll, len(p.y)))

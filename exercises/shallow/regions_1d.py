@@ -18,30 +18,49 @@ class Params:
 
 
 def draw(rng: Rng, level: Level) -> Params:
-    width, step = {"easy": (5, 1), "standard": (7, 1), "hard": (8, 2)}[level]
     low = rng.integer(-4, -1)
     high = low + rng.integer(5, 7)
-
-    def unit(joint: Fraction | int) -> Unit:
-        return Unit.at(joint, rng.integer(-2, 2, nonzero=True), rng.integer(-3, 3, nonzero=True))
-
-    def twin(first: Unit) -> Unit:
-        """It shares the joint, and often undoes the bend. Only a hard one may face the other way."""
-        other = unit(first.joint)
-        if level != "hard" and other.slope * first.slope < 0:
-            other = Unit(-other.intercept, -other.slope, other.weight)
-        weight = Fraction(-first.jump, max(other.slope, -other.slope))
-        cancels = level != "easy" and weight.denominator == 1 and rng.chance(0.7)
-        return other._replace(weight=int(weight)) if cancels else other
-
-    twins, flat = rng.integer(0, width // 2 - (level == "easy")), level == "hard" and rng.chance(0.7)
-    places = rng.sample(range(step * (low - 2), step * (high + 2) + 1), width - twins - flat)
-    units = [unit(Fraction(place, step)) for place in places]
-    units += [twin(first) for first in units[:twins]]
-    units += [Unit(rng.integer(-4, 4, nonzero=True), 0, rng.integer(-3, 3, nonzero=True))] * flat
+    units = disguised(rng, low, high) if level == "hard" else twinned(rng, low, high, level)
+    flat = Unit(rng.integer(-4, 4, nonzero=True), 0, rng.integer(-3, 3, nonzero=True))
+    if level == "hard":
+        return Params(rng.shuffled([*units, flat]), (low, high))
     p = Params(rng.shuffled(units), (low, high) if rng.chance(0.75) else ())
     require(len(joints(p)) > 1)
     return p
+
+
+def unit_at(rng: Rng, joint: Fraction | int) -> Unit:
+    return Unit.at(joint, rng.integer(-2, 2, nonzero=True), rng.integer(-3, 3, nonzero=True))
+
+
+def twinned(rng: Rng, low: int, high: int, level: Level) -> list[Unit]:
+    """Some units have a twin, which shares the joint, faces the same way, and often undoes the bend."""
+    width, twins = (5, rng.integer(0, 1)) if level == "easy" else (7, rng.integer(0, 3))
+    units = [unit_at(rng, place) for place in rng.sample(range(low - 2, high + 3), width - twins)]
+    for first in units[:twins]:
+        twin = unit_at(rng, first.joint)
+        if twin.slope * first.slope < 0:
+            twin = Unit(-twin.intercept, -twin.slope, twin.weight)
+        weight, rest = divmod(-first.jump, max(twin.slope, -twin.slope))
+        cancels = level != "easy" and not rest and rng.chance(0.7)
+        units.append(twin._replace(weight=weight) if cancels else twin)
+    return units
+
+
+def disguised(rng: Rng, low: int, high: int) -> list[Unit]:
+    """Three lone units, one on an end; and two groups that face both ways, and cancel or only seem to."""
+    shared = [Fraction(half, 2) for half in rng.sample(range(2 * low + 1, 2 * high), 2)]
+    units = [unit_at(rng, rng.choice([low, high]))]
+    units += [unit_at(rng, Fraction(half, 2)) for half in rng.sample(range(2 * low - 3, 2 * high + 4), 2)]
+    for joint, size in zip(shared, (1, 2), strict=True):
+        group = [unit_at(rng, joint) for _ in range(size)]
+        last = Unit.at(joint, -1 if group[0].slope > 0 else 1, 1)
+        cancelling = -sum(unit.jump for unit in group) // last.jump
+        seeming = -sum(unit.weight * unit.slope for unit in group) // last.slope
+        weight = rng.choice([cancelling, seeming])
+        require(weight and -9 <= weight <= 9)
+        units += [*group, last._replace(weight=weight)]
+    return units
 
 
 def joints(p: Params) -> dict[Fraction | int, list[Unit]]:

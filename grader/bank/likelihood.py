@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from math import log
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ from grader.answers import (
     Objective,
     Stage,
 )
+
+_LOG_OF_SUM = "The log of a product is the sum of the logs, not the log of a sum."
+_SIGN = "The likelihood is to be maximised, so a loss is its negative log. Worse fits must cost more."
 
 
 class LossDerivation(NamedTuple):
@@ -49,7 +52,7 @@ class LossModel:
     def lines(self) -> LossDerivation:
         if self.simplified:
             return _lines(self.density, self.simplified, self.loss or self.simplified)
-        return derive_loss(self.density, self.symbols, self.free)
+        return _derive(self.density, tuple(self.symbols.items()), tuple(self.free))
 
     def derivation(self, name: str, slips: Sequence[Mistake] = (), points: float = 3) -> Derivation:
         """`slips` are wrong losses of one example. The wrong sign and the log of a sum are added to them."""
@@ -63,11 +66,7 @@ class LossModel:
         elif self.using or self.without:
             stages = (PRODUCT, LOG_AS_SUM, Stage("the simplified loss", value="loss", form=self._form))
         mistakes = [replace(slip, answer=[*key[:-1], slip.answer]) for slip in self._wrong_losses(slips)]
-        split = Mistake(
-            "log-of-sum",
-            [lines.product, f"-log({_summed(self.density)})"],
-            "The log of a product is the sum of the logs, not the log of a sum.",
-        )
+        split = Mistake("log-of-sum", [lines.product, f"-log({_summed(self.density)})"], _LOG_OF_SUM)
         return Derivation(
             name,
             key=key,
@@ -95,11 +94,7 @@ class LossModel:
         return replace(CONSTANTS_DROPPED, using=self.using, without=self.without)
 
     def _wrong_losses(self, slips: Sequence[Mistake]) -> list[Mistake]:
-        sign = Mistake(
-            "sign",
-            f"-{self.lines.loss}",
-            "The likelihood is to be maximised, so a loss is its negative log. Worse fits must cost more.",
-        )
+        sign = Mistake("sign", f"-{self.lines.loss}", _SIGN)
         return [sign, *(replace(slip, answer=_summed(slip.answer)) for slip in slips if slip.when)]
 
 
@@ -114,13 +109,9 @@ def nll_mistakes(nll: float, examples: int) -> list[Mistake]:
     ]
 
 
-def derive_loss(density: str, symbols: Mapping[str, str], free: Sequence[str]) -> LossDerivation:
-    """`density` is that of example `i`, in Python's notation; the rest is as for `Derivation`."""
-    return _derive(density, tuple(symbols.items()), tuple(free))
-
-
-@cache
+@lru_cache(maxsize=256)
 def _derive(density: str, symbols: tuple[tuple[str, str], ...], free: tuple[str, ...]) -> LossDerivation:
+    """`density` is that of example `i`, in Python's notation; the rest is as for `Derivation`."""
     import sympy
 
     names: dict[str, Any] = {"i": sympy.Symbol("i", integer=True)}

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from torch import Tensor
-from torch.distributions import Exponential, Laplace, Poisson
+from torch.distributions import Exponential, Gumbel, Laplace, Poisson, Weibull
 
 from exercises.loss.new_distribution import SCALE, Params
 from grader import engine
@@ -16,6 +16,10 @@ def nll(given: dict[str, Tensor], name: str) -> Tensor:
     distribution: Any
     if "laplace" in name:
         distribution = Laplace(f, given["b"], validate_args=False)
+    elif name == "weibull":
+        distribution = Weibull(f.exp(), 2.0, validate_args=False)
+    elif name == "gumbel":
+        distribution = Gumbel(f, 1.0, validate_args=False)
     else:
         rate = f if "rate" in name else f.exp().reciprocal() if "mean" in name else f.exp()
         distribution = (Poisson if "poisson" in name else Exponential)(rate, validate_args=False)

@@ -1,7 +1,6 @@
 """Run thresholded layers on every input, and compare the second circuit with torch's own logic."""
 
 from functools import lru_cache
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -22,16 +21,15 @@ def run(weight: Tensor, bias: Tensor, inputs: int, sources: Tensor) -> Tensor:
     return signals
 
 
-def circuit(weight: int, bias: int, inputs: int, gates: Wiring) -> dict[str, Any]:
-    sources = [[int(name[2:]) - 1 + inputs * (name[0] == "g") for name in pair] for pair in gates]
-    return {"weight": weight, "bias": bias, "inputs": inputs, "sources": sources}
+def numbered(gates: Wiring, inputs: int) -> list[list[int]]:
+    return [[int(name[2:]) - 1 + inputs * (name[0] == "g") for name in pair] for pair in gates]
 
 
 @lru_cache(maxsize=1024)
-def functions(weight: int, bias: int, known: str, device: engine.Device) -> set[str]:
-    _, outputs, gates = CIRCUITS[known]
-    [rows] = engine.batched(run, [circuit(weight, bias, 2, gates)], settings=["inputs"], device=device)
-    signals = torch.tensor(rows).long()
+def functions(weight: int, bias: int, circuit: str, device: engine.Device) -> set[str]:
+    _, outputs, gates = CIRCUITS[circuit]
+    w, b = torch.tensor([weight, bias], dtype=torch.float64, device=engine.choose_device(device))
+    signals = run(w, b, 2, w.new_tensor(numbered(gates, 2))).long()
     u, v = signals[:2]
     meanings = {
         "not": [u == 0],
@@ -53,7 +51,7 @@ def functions(weight: int, bias: int, known: str, device: engine.Device) -> set[
 
 
 def measure_all(variants: list[Params], device: engine.Device) -> list[Measured]:
-    circuits = [circuit(p.weight, p.bias, p.inputs, p.gates) for p in variants]
+    circuits = [{**vars(p), "sources": numbered(p.gates, p.inputs)} for p in variants]
     found = engine.batched(run, circuits, settings=["inputs"], device=device)
     return [
         {"table": signals[-1], "function": functions(p.weight, p.bias, p.circuit, device)}

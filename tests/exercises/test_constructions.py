@@ -50,6 +50,12 @@ def test_the_tent_composed_k_times_has_two_to_the_k_pieces(depth):
     assert outcome(part, "relu(x - 0.2) + relu(x - 0.4)") == "stays-shallow"
 
 
+@pytest.mark.parametrize(("pieces", "width"), [(16, 3), (12, 3), (25, 4), (36, 5)])
+def test_a_unit_that_faces_left_gives_a_fold_one_more_piece(pieces, width):
+    part = parts("deep/build-sawtooth", pieces=pieces, width=width, depth=2, interval=[-1, 2])["network"]
+    assert outcome(part, part.key) == "right"
+
+
 def test_a_shift_to_the_right_puts_the_taps_on_the_left():
     steps = [{"kind": "shift", "amount": 1}, {"kind": "mean", "amount": 3}]
     part = parts("conv/build-kernel", channels=[{"steps": steps}], offset=0)["kernel"]
@@ -78,7 +84,8 @@ def test_either_sign_of_the_scale_meets_a_target_but_only_one_undoes():
     [
         ("neurons/build-gate", {"separable": [0, 1, 1, 0], "inseparable": [0, 1, 1, 0]}, "one perceptron"),
         ("shallow/build-function", {"points": [[0, 0], [1, 1], [2, 0]], "spare_unit": False}, "flat"),
-        ("deep/build-sawtooth", {"pieces": 9, "width": 2, "depth": 3}, "at most width"),
+        ("deep/build-sawtooth", {"pieces": 9, "width": 2, "depth": 3}, "at most 8"),
+        ("deep/build-sawtooth", {"pieces": 29, "width": 3, "depth": 3}, "must be a product"),
         ("conv/build-stack", {"shrink": 1, "kernel": 3, "field": 8}, "multiple of 2"),
     ],
 )

@@ -28,6 +28,8 @@ VARIANTS = {
     ),
     "exponential": ("loss/new-distribution", "standard", {"distribution": "exponential"}),
     "laplace-scale": ("loss/new-distribution", "hard", {"distribution": "laplace-scale"}),
+    "weibull": ("loss/new-distribution", "hard", {"distribution": "weibull"}),
+    "gumbel": ("loss/new-distribution", "hard", {"distribution": "gumbel"}),
 }
 PRODUCTS = {
     "gaussian": "L = prod_i exp(-(y_i - f_i)^2/(2 sigma^2))/sqrt(2 pi sigma^2)",
@@ -40,6 +42,8 @@ PRODUCTS = {
     "poisson": "L = prod_i (e^f_i)^y_i exp(-e^f_i) / y_i!",
     "exponential": "prod_i e^f_i exp(-y_i e^f_i)",
     "laplace-scale": "prod_i exp(-|y_i-f_i|/b_i)/(2 b_i)",
+    "weibull": "prod_i 2 y_i e^(-2 f_i) exp(-(y_i/e^f_i)^2)",
+    "gumbel": "prod_i exp(f_i - y_i - e^(f_i - y_i))",
 }
 ENTROPY = "-sum_i [y_i log σ(f_i) + (1-y_i) log(1-σ(f_i))]"
 GAUSSIAN_NLL = "-log L = sum_i (log(2 pi sigma^2)/2 + (y_i - f_i)^2/(2 sigma^2))"
@@ -75,6 +79,10 @@ ENDINGS = [
     ("poisson", ["log L = sum_i (y_i f_i - e^f_i - log(y_i!))", "loss = sum_i (e^f_i - y_i f_i)"]),
     ("exponential", ["sum_i (y_i e^f_i - f_i)"]),
     ("laplace-scale", ["sum_i (log(2 b_i) + |y_i-f_i|/b_i)", "sum_i (log b_i + |y_i-f_i|/b_i)"]),
+    ("weibull", ["sum_i (2f_i - log 2 - log y_i + y_i^2/e^(2f_i))", "sum_i (f_i + (y_i e^(-f_i))^2/2)"]),
+    ("weibull", ["-sum_i (log(2 y_i) - 2f_i - y_i^2 e^(-2f_i))", "sum_i (2f_i + y_i^2 e^(-2f_i))"]),
+    ("gumbel", ["sum_i (y_i - f_i + e^(f_i - y_i))", "sum_i (e^f_i/e^y_i - f_i)"]),
+    ("gumbel", ["-sum_i (f_i - y_i - exp(f_i - y_i))", "sum_i (exp(f_i - y_i) - f_i)"]),
 ]
 
 
@@ -118,6 +126,9 @@ def test_copying_the_question_earns_nothing(name):
         ("laplace", ["sum_i (log(2b) + |y_i-f_i|/b)", "sum_i (y_i-f_i)^2"], 2, "always-squares"),
         ("poisson", [POISSON_NLL, "-sum_i y_i f_i"], 2, "normaliser-dropped"),
         ("exponential", ["sum_i y_i exp(f_i)"], 1, "normaliser-dropped"),
+        ("weibull", ["sum_i y_i^2 e^(-2f_i)"], 1, "normaliser-dropped"),
+        ("weibull", ["sum_i (f_i + y_i^2 e^(-2f_i))"], 1, None),
+        ("gumbel", ["sum_i (y_i - f_i + e^(f_i - y_i))", "sum_i (e^f_i - f_i)"], 2, None),
     ],
 )
 def test_a_slip_is_found_on_its_own_line(name, ending, thirds, mistake):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader import api
 from grader.bank.piecewise import corners, units_through
 from grader.errors import InputError
 from tests.exercises.confirmed import confirmed_keys as keys
@@ -42,6 +43,11 @@ def test_joints_of_units_that_face_both_ways():
 )
 def test_regions_and_pieces(units, domain, regions, pieces):
     assert keys("shallow/regions-1d", units=units, domain=domain) == {"regions": regions, "pieces": pieces}
+
+
+def test_a_hard_network_has_shared_joints_that_may_or_may_not_cancel():
+    found = [api.show("shallow/regions-1d", level="hard", seed=seed).parts for seed in range(12)]
+    assert {regions.key - pieces.key for regions, pieces in found} == {0, 1, 2}
 
 
 @pytest.mark.parametrize(("peak", "pieces"), [(8, 4), (4, 2), (3, 2)])
