@@ -64,11 +64,12 @@ def verify(
     bank: AnyPath | None = None,
     progress: Progress = no_progress,
 ) -> list[Verification]:
-    """Stress some exercises, or all, over `count` variants at each level. Faults are returned, not raised."""
+    """Stress exercises or topics, or all, on `count` variants a level. Faults are returned, not raised."""
     from grader.bank.verification import verify_all
 
     catalogue = _catalogue(bank)
-    locations = [catalogue.find(name) for name in list(exercises) or sorted(catalogue.locations)]
+    names = list(exercises) or sorted(catalogue.locations)
+    locations = list(dict.fromkeys(location for name in names for location in catalogue.matching(name)))
     return verify_all(locations, count, device, progress)
 
 

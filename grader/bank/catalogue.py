@@ -82,7 +82,17 @@ class Catalogue:
             return location
         by_name = {known.rpartition("/")[2]: known for known in self.locations}
         nearest = suggest(by_name.get(exercise_id, exercise_id), self.locations)
-        raise InputError(f"There is no exercise '{exercise_id}'.{nearest} `grader list` shows them all.")
+        is_private = any(location.root != BUILT_IN for location in self.locations.values())
+        where = "" if nearest or is_private else " A private bank in another folder needs --bank."
+        raise InputError(
+            f"There is no exercise '{exercise_id}'.{nearest} `grader list` shows them all.{where}"
+        )
+
+    def matching(self, name: str) -> list[Location]:
+        """One exercise by its id, or those of a topic such as `conv`."""
+        topic = _as_id(name).rstrip("/") + "/"
+        found = [location for known, location in sorted(self.locations.items()) if known.startswith(topic)]
+        return found if found and _as_id(name) not in self.locations else [self.find(name)]
 
     def listings(self) -> list[Listing]:
         return [listing(self.locations[known]) for known in sorted(self.locations)]

@@ -53,7 +53,7 @@ def _pins(context: click.Context, option: click.Parameter, pairs: tuple[str, ...
 @click.option("--seed", type=int, default=0, help="Another number gives another variant.")
 @level_option
 @click.option("--param", "pins", metavar="NAME=JSON", multiple=True, callback=_pins, help="Pin a parameter.")
-@click.option("--solution", is_flag=True, help="Add the keys, the named mistakes and the worked solution.")
+@click.option("--solution", is_flag=True, help="Add the worked solution, parameters, keys and mistakes.")
 @click.option("--json", "as_json", is_flag=True, help="Print all of it as JSON.")
 @bank_option
 def show(
@@ -80,7 +80,8 @@ def show(
         return
     say(to_text(shown["question"]))
     if solution:
-        say(f"\n## Solution\n\n{to_text(shown['solution'])}\n\n## Keys\n")
+        say(f"\n## Solution\n\n{to_text(shown['solution'])}\n")
+        say(f"## Parameters\n\n{json.dumps(shown['params'])}\n\n## Keys\n")
         for part in shown["parts"]:
             say(f"- {part['id']}: {part['key']}".replace("\n", "\n    "))
             for mistake in part["mistakes"]:
@@ -146,7 +147,7 @@ def new(exercise: str, copy_of: str | None, bank: Path) -> None:
 @device_option
 @bank_option
 def verify(exercises: tuple[str, ...], count: int, device: str, bank: Path | None) -> None:
-    """Stress exercises, by default all of them.
+    """Stress exercises or whole topics, by default all of them.
 
     It checks that formula and torch agree, that each key is marked right, that each mistake is marked
     wrong and named, that the templates render, and that no choice can be guessed by its position.
@@ -154,6 +155,7 @@ def verify(exercises: tuple[str, ...], count: int, device: str, bank: Path | Non
     \b
     Example:
       grader verify conv/rf-stack -n 1000
+      grader verify norm
     """
     with progress_bars() as progress:
         results = api.verify(exercises, count=count, device=device, bank=bank, progress=progress)
@@ -178,7 +180,9 @@ def verify(exercises: tuple[str, ...], count: int, device: str, bank: Path | Non
 def compare(cases: BinaryIO) -> None:
     """Try keys against typed answers, one JSON case a line.
 
-    The cases come from standard input, or from the file CASES.
+    The cases come from standard input, or from the file CASES. `kind` is integer, number, shape, array,
+    expression or objective. A number or an array may have `decimals`. A formula has `symbols`, such as
+    {"n": "count"}, and an objective also `free`, such as ["f"].
 
     \b
     Example:

@@ -1,6 +1,8 @@
 """How a set file and its exercises differ from what a release has issued."""
 
 import json
+import math
+import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
@@ -8,6 +10,9 @@ from grader.bank.variant import Variant
 from grader.release.plan import PlannedQuestion
 from grader.release.problem_set import ProblemSet
 from grader.release.store import Question, Release
+
+_FLOAT = re.compile(r"(-?\d+(?:\.\d+)?e[-+]\d+|-?\d+\.\d+)")
+_ROUNDING = 1e-12
 
 
 def differences(release: Release, problem_set: ProblemSet, plan: Sequence[PlannedQuestion]) -> Iterator[str]:
@@ -64,9 +69,18 @@ def variant_changes(before: Variant, now: Variant) -> Iterator[str]:
     for old, new in zip(before.parts, now.parts, strict=True):
         if old.key_text() != new.key_text():
             yield f"the key of '{old.name}'"
-        elif old.to_data() != new.to_data():
+        elif not _same_but_for_rounding(old.to_data(), new.to_data()):
             yield f"the marking of '{old.name}'"
     if (before.stem, before.prompts) != (now.stem, now.prompts):
         yield "its wording"
     if before.solution != now.solution:
         yield "its worked solution"
+
+
+def _same_but_for_rounding(old: object, new: object) -> bool:
+    """The last bits of a float differ between machines, and between releases of Python and of torch."""
+    before, now = (_FLOAT.split(json.dumps(data, sort_keys=True)) for data in (old, new))
+    return before[::2] == now[::2] and all(
+        math.isclose(float(first), float(second), rel_tol=_ROUNDING, abs_tol=_ROUNDING)
+        for first, second in zip(before[1::2], now[1::2], strict=True)
+    )

@@ -28,6 +28,9 @@ from grader.release.roster import Student, read_roster
 from grader.release.store import Enrolment, Release, database_path, open_release
 from grader.tables import csv_bytes
 
+# Dealing one question to many students is faster than turning from exercise to exercise.
+_STUDENTS_DEALT = 100
+
 
 @dataclass(frozen=True)
 class Generated:
@@ -191,9 +194,9 @@ def _issue(
     heading = Heading(facts["id"], facts["title"], release.questions, facts["notebook"])
     for batch in finish_all(heading, plan, _deal(release, plan, students), len(students), workers):
         release.note_devices(batch.devices)
-        for student, files, variants in batch.students:
-            for question, digest, variant in variants:
-                release.save_variant(question, digest, variant)
+        for question, digest, variant in batch.variants:
+            release.save_variant(question, digest, variant)
+        for student, files in batch.handouts:
             # A regraded variant keeps the wording and the options that it was issued with, and a latecomer
             # who shares it is marked against those.
             if facts["regrades"]:
@@ -204,14 +207,16 @@ def _issue(
 def _deal(release: Release, plan: Sequence[PlannedQuestion], students: Sequence[Enrolment]) -> Iterator[Hand]:
     """In order and in one process, since a deal depends on the variants that are already taken."""
     secret, set_id = bytes.fromhex(release.facts["secret"]), release.facts["id"]
-    for student in students:
-        deals = []
+    for start in range(0, len(students), _STUDENTS_DEALT):
+        hands: list[Hand] = [(student, []) for student in students[start : start + _STUDENTS_DEALT]]
         for planned, question in zip(plan, release.questions, strict=True):
-            name = dumps([set_id, student.id, question.id]).encode()
-            deal = planned.dealer.deal(hmac.digest(secret, name, "sha256")[:16].hex())
-            release.issue(student, question, deal.digest, deal.seed)
-            deals.append(deal)
-        yield student, deals
+            for student, deals in hands:
+                name = dumps([set_id, student.id, question.id]).encode()
+                deals.append(planned.dealer.deal(hmac.digest(secret, name, "sha256")[:16].hex()))
+        for student, deals in hands:
+            for question, deal in zip(release.questions, deals, strict=True):
+                release.issue(student, question, deal.digest, deal.seed)
+        yield from hands
 
 
 def _hand_out(waiting: Path, students: Path) -> None:

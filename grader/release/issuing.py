@@ -1,10 +1,10 @@
 """Turning dealt parameters into confirmed variants and handouts, here or on workers."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,9 +19,12 @@ from grader.release.handouts import handout_files
 from grader.release.plan import PlannedQuestion
 from grader.release.store import Enrolment, IssuedQuestion, Question, Sheet, StoredVariant, stored_variant
 
-# Variants held in memory at once: enough for torch to measure them in batches.
-_BATCH_VARIANTS = 2500
-_BATCH_VARIANTS_OF_A_WORKER = 500
+# Torch measures so many variants in one call.
+_VARIANTS_CONFIRMED = 2500
+# So many are then written a step at a time, which keeps each step's code in the processor's caches. They
+# are few enough that their typesetting is still cached when the pages are made.
+_VARIANTS_WRITTEN = 200
+_VARIANTS_OF_A_WORKER = 500
 # What a worker takes off the dealing process, less the cost of sending it there and back.
 _SECONDS_PER_VARIANT = 0.0003
 _SECONDS_TO_IMPORT_TORCH = 2.0
@@ -30,18 +33,11 @@ Hand = tuple[Enrolment, list[Deal]]
 """A student, and their deal of each question."""
 
 
-class Finished(NamedTuple):
-    """What is stored and handed out for one student."""
-
-    student: Enrolment
-    files: dict[str, bytes]
-    variants: list[tuple[Question, bytes, StoredVariant]]
-    """Those that no earlier student of the batch has."""
-
-
 class Batch(NamedTuple):
     devices: set[str]
-    students: Iterable[Finished]
+    """Where its keys were confirmed."""
+    variants: list[tuple[Question, bytes, StoredVariant]]
+    handouts: list[tuple[Enrolment, dict[str, bytes]]]
 
 
 class Heading(NamedTuple):
@@ -59,33 +55,43 @@ def finish_all(
     """A variant follows from its parameters alone, so it comes out the same wherever it is made."""
     work = Work(count, _SECONDS_PER_VARIANT * len(plan), _SECONDS_TO_IMPORT_TORCH)
     if not workers.are_worth_starting(work):
-        size = max(1, _BATCH_VARIANTS // len(plan))
-        return (_finish(heading, plan, batch) for batch in iter(lambda: list(islice(hands, size)), []))
+        batches = (_finish(heading, plan, some) for some in _batched(hands, _VARIANTS_CONFIRMED // len(plan)))
+        return chain.from_iterable(batches)
     seeds = ((student, [(deal.seed, deal.digest) for deal in deals]) for student, deals in hands)
     task = partial(_finish_on_worker, heading, tuple(_Recipe.of(planned) for planned in plan))
-    return workers.map_batches(task, seeds, work, max(1, _BATCH_VARIANTS_OF_A_WORKER // len(plan)))
+    return chain.from_iterable(
+        workers.map_batches(task, seeds, work, max(1, _VARIANTS_OF_A_WORKER // len(plan)))
+    )
 
 
-def _finish(heading: Heading, plan: Sequence[PlannedQuestion], hands: Sequence[Hand]) -> Batch:
+def _batched(hands: Iterator[Hand], size: int) -> Iterator[list[Hand]]:
+    return iter(lambda: list(islice(hands, max(1, size))), [])
+
+
+def _finish(heading: Heading, plan: Sequence[PlannedQuestion], hands: Sequence[Hand]) -> Iterator[Batch]:
     devices = set[str]()
     for place, planned in enumerate(plan):
         devices |= planned.second_route.confirm([deals[place] for _, deals in hands])
-    return Batch(devices, _written(heading, plan, hands))
+    for some in _batched(iter(hands), _VARIANTS_WRITTEN // len(plan)):
+        yield _written(heading, plan, some, devices)
 
 
-def _written(heading: Heading, plan: Sequence[PlannedQuestion], hands: Sequence[Hand]) -> Iterator[Finished]:
-    """A student at a time, so that a page is made while the typesetting of its wording is still cached."""
-    issued: dict[tuple[int, bytes], IssuedQuestion] = {}
-    for student, deals in hands:
-        asked, new = [], []
-        for planned, question, deal in zip(plan, heading.questions, deals, strict=True):
-            if (which := (question.number, deal.digest)) not in issued:
-                variant = planned.dealer.exercise.variant(deal.params, deal.parts)
-                issued[which] = IssuedQuestion(question, variant)
-                new.append((question, deal.digest, stored_variant(variant)))
-            asked.append(issued[which])
-        sheet = Sheet(heading.set_id, heading.title, student, asked)
-        yield Finished(student, handout_files(sheet, heading.notebook), new)
+def _written(
+    heading: Heading, plan: Sequence[PlannedQuestion], hands: Sequence[Hand], devices: set[str]
+) -> Batch:
+    stored, columns = [], []
+    for place, (planned, question) in enumerate(zip(plan, heading.questions, strict=True)):
+        deals = [own[place] for _, own in hands]
+        variants = planned.variants(deals)
+        stored += [(question, digest, stored_variant(variant)) for digest, variant in variants.items()]
+        columns.append([IssuedQuestion(question, variants[deal.digest]) for deal in deals])
+    sheets = [
+        Sheet(heading.set_id, heading.title, student, asked)
+        for (student, _), *asked in zip(hands, *columns, strict=True)
+    ]
+    return Batch(
+        devices, stored, [(sheet.student, handout_files(sheet, heading.notebook)) for sheet in sheets]
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +133,7 @@ def _loaded(stem: str, files: tuple[bytes, ...], device: str) -> tuple[Exercise,
 @rare_collections()
 def _finish_on_worker(
     heading: Heading, recipes: Sequence[_Recipe], seeds: list[tuple[Enrolment, list[tuple[str, bytes]]]]
-) -> Batch:
+) -> list[Batch]:
     def replayed(planned: PlannedQuestion, seed: str, digest: bytes) -> Deal:
         if (deal := planned.dealer.replay(seed)) is None or deal.digest != digest:
             raise Fault(f"A worker drew other parameters for {planned.question.exercise} from the same seed.")
@@ -138,5 +144,4 @@ def _finish_on_worker(
         (student, [replayed(planned, *drawn) for planned, drawn in zip(plan, own, strict=True)])
         for student, own in seeds
     ]
-    batch = _finish(heading, plan, hands)
-    return Batch(batch.devices, list(batch.students))
+    return list(_finish(heading, plan, hands))

@@ -26,8 +26,14 @@ class PlannedQuestion:
 
     def confirmed(self, deals: Sequence[Deal]) -> tuple[dict[bytes, Variant], set[str]]:
         """The variants by digest, and the devices that confirmed their keys."""
-        devices, exercise = self.second_route.confirm(deals), self.dealer.exercise
-        return {deal.digest: exercise.variant(deal.params, deal.parts) for deal in deals}, devices
+        devices = self.second_route.confirm(deals)
+        return self.variants(deals), devices
+
+    def variants(self, deals: Sequence[Deal]) -> dict[bytes, Variant]:
+        distinct = {deal.digest: deal for deal in deals}
+        return {
+            digest: self.dealer.exercise.variant(deal.params, deal.parts) for digest, deal in distinct.items()
+        }
 
 
 def plan_questions(problem_set: ProblemSet, bank: Path | None, device: str) -> list[PlannedQuestion]:

@@ -32,6 +32,10 @@ _LIFTED = re.compile(
 # A letter or a table at the margin, after a blank line, ends whatever came before; but not a fence.
 _NEW_BLOCK = re.compile(r"(?<=\n\n)(?=[A-Za-z|])")
 _SPANS_BLOCKS = re.compile(r"```|~~~|\]:")
+# Markdown reads digits only in a list's marker, an entity or a link. Elsewhere it passes them through.
+_PLAIN_NUMBER = re.compile(r"([0-9]++)(?![.)])")
+_NUMBER = "\ue001"
+_READS_NUMBERS = re.compile(rf"[&\[<{_NUMBER}]|```|~~~")
 
 
 class MarkdownError(ValueError):
@@ -112,6 +116,18 @@ def _prose_html(markdown: str, inline: bool) -> list[str]:
 
 @lru_cache(maxsize=2048)
 def _block_html(markdown: str, inline: bool) -> str:
+    """Blocks that differ only in their numbers, such as tables, are parsed once."""
+    if not _READS_NUMBERS.search(markdown):
+        pieces = _PLAIN_NUMBER.split(markdown)
+        around = _parsed_html(_NUMBER.join(pieces[::2]), inline).split(_NUMBER)
+        if len(around) == len(pieces[::2]):  # a table drops surplus cells
+            pieces[::2] = around
+            return "".join(pieces)
+    return _parsed_html(markdown, inline)
+
+
+@lru_cache(maxsize=1024)
+def _parsed_html(markdown: str, inline: bool) -> str:
     html: str = parser().renderInline(markdown) if inline else parser().render(markdown)
     html = html.replace("<table>", '<div class="scroll"><table>').replace("</table>", "</table></div>")
     # Browsers would otherwise break a line between a formula and its full stop.

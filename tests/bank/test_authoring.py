@@ -23,6 +23,13 @@ def test_a_new_exercise_works_as_it_is_and_is_listed(course):
     assert (listing.title, listing.kinds) == ("Parameters of a small dense network", ["integer"])
 
 
+def test_a_topic_is_verified_by_its_name(course):
+    course.private_exercise("mine/second")
+    course.private_exercise()
+    results = api.verify(["mine", "mine/dense"], count=2, bank=course.root)
+    assert [result.id for result in results] == ["mine/dense", "mine/second"]
+
+
 def test_a_private_copy_replaces_the_built_in_exercise_and_is_never_overwritten(course):
     _, template, _ = course.private_exercise("conv/rf-stack", copy_of="conv/rf-stack")
     edit(template, "A long", "Our own long")
