@@ -55,6 +55,36 @@ def test_an_untouched_sheet_downloads_the_file_that_is_handed_out(core, page):
     assert (core.inbox / "answers.md").read_bytes() == (core.release / "students/ann/answers.md").read_bytes()
 
 
+def test_code_in_its_box_is_marked_unless_answers_py_has_the_function(page, tmp_path):
+    course = Course(tmp_path, ["conv/code-rf"])
+    course.generate()
+    code, handouts = course.sheet("ann").slots[0].part, course.release / "students/ann"
+    open_sheet(page, course, "ann")
+    download(page, course)
+    assert page.inner_text("#status").startswith("0 of 1")
+    assert (course.inbox / "answers.md").read_bytes() == (handouts / "answers.md").read_bytes()
+    page.fill("textarea", f"## 1a\n# A comment\n{code.key}")
+    page.reload()
+    download(page, course)
+    course.submit("answers.py", (handouts / "answers.py").read_text())
+    course.grade()
+    assert course.verdicts("ann") == {"1a": "right"}
+    course.submit("answers.py", code.mistakes[0].answer)
+    course.grade()
+    assert course.verdicts("ann") != {"1a": "right"}
+
+
+def test_none_of_these_excludes_the_other_options(page, tmp_path):
+    course = Course(tmp_path, ["norm/test-time"])
+    course.generate()
+    open_sheet(page, course, "ann")
+    label = page.locator('[value="none"]').first.get_attribute("name")
+    for value, ticked in [("A", ["A"]), ("B", ["A", "B"]), ("none", ["none"]), ("B", ["B"])]:
+        page.check(f'[name="{label}"][value="{value}"]')
+        page.reload()
+        assert page.locator(":checked").evaluate_all("all => all.map(box => box.value)") == ticked
+
+
 def test_typed_text_cannot_spoil_another_answer(core, page):
     open_sheet(page, core, "ann")
     page.fill('[name="1a"]', core.sheet("ann").slots[0].part.key_text())

@@ -1,14 +1,8 @@
-"use strict";
 const blank = JSON.parse(document.getElementById("blank").textContent);
-const fields = (label) => [...document.getElementsByName(label)];
-const isTick = (field) => field.type === "radio" || field.type === "checkbox";
 // One entry for each part, so that two open copies of the sheet do not wipe each other's work.
 const storageKey = (label) => `grader/${blank.code}/${label}`;
+const say = (text) => (document.getElementById("status").textContent = text);
 let canSave = true;
-
-function answer(label) {
-  return fields(label).filter((field) => !isTick(field) || field.checked).map((field) => field.value).join(", ");
-}
 
 function withStorage(action) {
   try {
@@ -16,10 +10,8 @@ function withStorage(action) {
   } catch {
     canSave = false;
   }
-  const answered = blank.parts.filter(([label]) => answer(label).trim()).length;
-  const asked = blank.parts.filter(([label]) => fields(label).length).length; // code has no field
   const saved = canSave ? "" : ". This browser cannot save: download before you close the page.";
-  document.getElementById("status").textContent = asked ? `${answered} of ${asked} answered${saved}` : "";
+  say(countAnswered() + saved);
 }
 
 function restore(storage) {
@@ -28,7 +20,7 @@ function restore(storage) {
     if (saved === null) continue;
     for (const field of fields(label)) {
       if (isTick(field)) field.checked = saved.split(", ").includes(field.value);
-      else if (field.value !== saved) field.value = saved;
+      else if (answer(label) !== saved) field.value = saved || field.defaultValue;
     }
   }
 }
@@ -41,6 +33,7 @@ function download() {
   link.href = URL.createObjectURL(new Blob([[blank.header, ...sections].join("\n")], { type: "text/markdown" }));
   link.download = "answers.md";
   link.click();
+  say(`${countAnswered()}. Now hand in the downloaded file.`);
 }
 
 addEventListener("input", ({ target }) =>
