@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import click
 
@@ -93,7 +94,15 @@ def serve(
             f"  Data:            {running.data}\n"
             f"  Students' links: grader staff links {running.data}"
         )
+        _warn_if_local(running.url)
         _wait_until_stopped()
+
+
+def _warn_if_local(url: str) -> None:
+    from grader.web.configuration import is_loopback
+
+    if is_loopback(urlsplit(url).hostname or ""):
+        warn("Students' links open only on this computer. For a class, give `grader serve` its public --url.")
 
 
 @click.command()
@@ -180,7 +189,10 @@ def links(data: Path) -> None:
     """
     from grader.web.administration import links_table
 
-    click.echo(links_table(api.student_links(data)), nl=False)
+    rows = api.student_links(data)
+    click.echo(links_table(rows), nl=False)
+    if rows:
+        _warn_if_local(rows[0].link)
 
 
 @staff.command()

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import NamedTuple
 
 from grader.answers import Reading, read
@@ -14,7 +13,7 @@ from grader.answers.code.part import Code
 from grader.errors import InputError
 from grader.files import decode
 from grader.marking.assessment import Attempt, with_answers
-from grader.marking.identity import identify
+from grader.marking.identity import Owners
 from grader.marking.marks import answers_on, code_attempt
 from grader.marking.pairing import Submission, pair, unpaired
 from grader.marking.uploads import Refusal, Upload
@@ -97,7 +96,7 @@ def work_in(files: Iterable[Upload | Refusal], release: Release, senders: Mappin
     files = list(files)
     for file in files:
         _check_is_theirs(file, senders)
-    owner_of = partial(identify, set_id=release.facts["id"], students=senders)
+    owner_of = Owners(release.facts["id"], senders)
     found = list((pair if release.code_libraries else unpaired)(files, owner_of))
     submissions = [each for each in found if isinstance(each, Submission)]
     refusals = [each for each in found if isinstance(each, Refusal)]

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 
 from grader.errors import InputError
@@ -14,8 +13,6 @@ from grader.files import database
 from grader.release.policy import Policy
 from grader.release.policy_files import find_set_file, read_policy, read_settings
 from grader.release.store import FORMAT, Release, Sheet, database_path, open_release
-
-_SHEETS_KEPT = 2048
 
 
 class ReleaseCopy:
@@ -28,9 +25,8 @@ class ReleaseCopy:
             original.backup(self._db)
         self.release = Release(root, self._db)
         self.students = {student.id: student for student in self.release.students()}
-        self.sheet: Callable[[str], Sheet] = lru_cache(_SHEETS_KEPT)(self._sheet)
 
-    def _sheet(self, student: str) -> Sheet:
+    def sheet(self, student: str) -> Sheet:
         return self.release.sheet(self.students[student])
 
     def save(self, root: Path) -> None:

@@ -84,7 +84,7 @@ def export(data: Path, out: Path) -> Saved:
         from grader.web import exporting
 
         folders = exporting.set_folders(site.sets())
-        with exporting.new_private_folder(out) as folder:
+        with exporting.new_private_folder(out) as folder, exporting.one_moment():
             count = sum(exporting.export_set(live, folder / name) for live, name in folders)
     return Saved(out, [out / name / "release" for _, name in folders], count, notes)
 

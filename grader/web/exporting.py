@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from django.db import connection, transaction
 
 from grader.errors import InputError
 from grader.files import FileNames
+from grader.marking.admission import ANSWERS_FILE
 from grader.marking.ledger import open_ledger
 from grader.marking.uploads import Upload
 from grader.release.live import LiveSet
@@ -70,28 +70,43 @@ def set_folders(sets: list[LiveSet]) -> list[tuple[LiveSet, str]]:
 
 def export_set(live: LiveSet, folder: Path) -> int:
     """Returns the number of submissions."""
-    _copy_release(live, folder)
+    copy_for_regrading(live, folder)
     (folder / "submissions").mkdir()
-    times: list[list[object]] = [["id", "file", "submitted", "receipt"]]
-    rows = models.Submission.objects.filter(set_id=live.id).order_by("student", "number")
-    with open_ledger(folder / "results", live.release, create=True) as ledger:
-        for submission in rows.iterator(chunk_size=200):
-            # With underscores, a folder's name could be taken for one from an LMS's download.
-            owner = live.copy.students[submission.student].folder.replace("_", "%5F")
-            place = f"student-{owner}/attempt-{submission.number}"
+    count = 0
+    with (folder / "times.csv").open("wb") as times:
+        times.write(csv_bytes([["id", "file", "submitted", "receipt"]]))
+        for place, submission in _placed(live):
             (folder / "submissions" / place).mkdir(parents=True)
             for name, text in submission.work.files().items():
                 (folder / "submissions" / place / name).write_bytes(text.encode())
-            file, attempt = f"{place}/answers.md", submission.attempt
-            times.append([submission.student, file, submission.arrived.isoformat(), submission.receipt])
-            upload = Upload(file, file, attempt.data, 0)
-            ledger.add(submission.student, upload, attempt.arrived, attempt.submitted, None, attempt.code)
-        ledger.save()
-    (folder / "times.csv").write_bytes(csv_bytes(times))
+            file, time = f"{place}/{ANSWERS_FILE}", submission.arrived.isoformat()
+            times.write(csv_bytes([[submission.student, file, time, submission.receipt]]))
+            count += 1
     changes = models.Change.objects.filter(set_id=live.id).order_by("id")
     log = ([one.student, one.time.isoformat(), one.what, one.reason] for one in changes)
     (folder / "changes.csv").write_bytes(csv_bytes([["id", "time", "change", "reason"], *log]))
-    return len(times) - 1
+    return count
+
+
+def copy_for_regrading(live: LiveSet, folder: Path) -> tuple[Path, Path]:
+    """A release, and a results folder that holds every submission."""
+    _copy_release(live, folder)
+    with open_ledger(folder / "results", live.release, create=True) as ledger:
+        for place, submission in _placed(live):
+            file, attempt = f"{place}/{ANSWERS_FILE}", submission.attempt
+            upload = Upload(file, file, attempt.data, 0)
+            ledger.add(submission.student, upload, attempt.arrived, attempt.submitted, None, attempt.code)
+        ledger.save()
+    return folder / "release", folder / "results"
+
+
+def _placed(live: LiveSet) -> Iterator[tuple[str, models.Submission]]:
+    """Each submission, after its folder in an export."""
+    rows = models.Submission.objects.filter(set_id=live.id).order_by("student", "number")
+    for submission in rows.iterator(chunk_size=200):
+        # With underscores, a folder's name could be taken for one from an LMS's download.
+        owner = live.copy.students[submission.student].folder.replace("_", "%5F")
+        yield f"student-{owner}/attempt-{submission.number}", submission
 
 
 def _copy_release(live: LiveSet, folder: Path) -> None:
@@ -111,18 +126,6 @@ def _copy_release(live: LiveSet, folder: Path) -> None:
         release.commit()
 
 
-def freeze(live: LiveSet, lines: Path) -> tuple[Path, Path]:
-    """A release and a results folder around a `results.jsonl`, in which nothing is out of date."""
-    release, results = lines.with_name("release"), lines.with_name("results")
-    _copy_release(replace(live, set_file=None), lines.parent)
-    with open_ledger(results, live.release, create=True) as ledger:
-        ledger.set_fact("policy", live.policy.to_data())
-        ledger.set_fact("regrades", len(live.release.facts["regrades"]))
-        ledger.save()
-    shutil.copy(lines, results)
-    return release, results
-
-
 def _copy_set_file(set_file: Path, folder: Path) -> Path | None:
     tables = [path for path in read_settings(SetText(set_file))[1].values() if path]
     for path in [set_file, *tables]:
@@ -138,7 +141,7 @@ def _copy_set_file(set_file: Path, folder: Path) -> Path | None:
 
 def back_up(site: "Site", folder: Path) -> tuple[int, list[str]]:
     """Returns the number of submissions, and the folders of the sets."""
-    with _one_moment(), (folder / RECORDS_FILE).open("w", encoding="utf-8") as file:
+    with one_moment(), (folder / RECORDS_FILE).open("w", encoding="utf-8") as file:
         for row in chain.from_iterable(model.objects.order_by("pk").iterator() for model in _BACKED_UP):
             # Django's own JSON would cut times to the millisecond.
             file.write(json.dumps(serializers.serialize("python", [row])[0], default=str) + "\n")
@@ -153,7 +156,7 @@ def back_up(site: "Site", folder: Path) -> tuple[int, list[str]]:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def one_moment() -> Iterator[None]:
     """Read one state of the database, without holding up those who write."""
     is_sqlite = connection.vendor == "sqlite"
     with connection.cursor() as cursor:

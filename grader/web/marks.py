@@ -2,16 +2,16 @@
 
 import json
 import logging
-import time
 import zlib
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import DatabaseError
+from django.db.models import Count, Max
 from markupsafe import Markup
 
 from grader.marking.assessment import assess
@@ -26,7 +26,7 @@ from grader.web.models import CodeRun, Marking, Submission
 from grader.web.site import Site
 from grader.web.submissions import submissions_of
 
-_WAIT_FOR_MARKER_SECONDS = 2
+_STUDENTS_A_QUERY = 500
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,16 @@ class Feedback:
     """The number of the submission that these marks are for."""
     parts: list[dict[str, Any]]
     page: Markup
+
+
+class Entry(NamedTuple):
+    """One student's line of the class table."""
+
+    student: str
+    handed_in: int
+    latest: datetime | None
+    result: Result | None
+    """None while they are being marked."""
 
 
 class Marks:
@@ -57,45 +67,46 @@ class Marks:
         counted, parts, page = json.loads(zlib.decompress(row.feedback))
         return Feedback(Result.from_data(json.loads(row.result)), counted, parts, Markup(page))
 
-    def handed_in(self) -> dict[str, list[datetime]]:
-        """The times of each student's submissions."""
-        times = defaultdict(list)
-        rows = Submission.objects.filter(set_id=self.live.id).order_by("number")
-        for student, arrived in rows.values_list("student", "arrived"):
-            times[student].append(arrived)
-        return dict(times)
+    def submitters(self) -> int:
+        return Submission.objects.filter(set_id=self.live.id).values("student").distinct().count()
 
-    def results(self, *, patient: bool = False) -> dict[str, Result | None]:
-        """For everyone on the roster; None for those who are still being marked."""
-        until = time.monotonic() + _WAIT_FOR_MARKER_SECONDS * patient
-        while not all((results := dict(self._results())).values()) and time.monotonic() < until:
-            time.sleep(0.2)
-        return results
+    def entries(self, students: Sequence[str]) -> Iterator[Entry]:
+        for student, count, latest, stored in self._overall(students, "result"):
+            result = None
+            if not self._has_marks(student, count):
+                result = Result(student, "missing", None, self.live.release.points)
+            elif stored and stored[0] == self._stamps(student, count)[1]:
+                result = Result.from_data(json.loads(stored[1]))
+            yield Entry(student, count, latest, result)
 
-    def _results(self) -> Iterator[tuple[str, Result | None]]:
-        handed_in = self.handed_in()
-        rows = self._rows.filter(number=Marking.OVERALL).values_list("student", "stamp", "result")
-        stored = {(student, stamp): result for student, stamp, result in rows}
-        for student in self.live.copy.students:
-            if student in handed_in or student in self.live.policy.overrides:
-                found = stored.get((student, self._stamps(student, len(handed_in.get(student, ())))[1]))
-                yield student, Result.from_data(json.loads(found)) if found else None
-            else:
-                yield student, Result(student, "missing", None, self.live.release.points)
-
-    def waiting(self) -> list[str]:
-        """The students whose marks are out of date: those with new submissions first, in order of arrival."""
-        stored = {(who, at): stamp for who, at, stamp in self._rows.values_list("student", "number", "stamp")}
-        handed_in, found = self.handed_in(), []
-        for student in (
-            handed_in.keys() | self.live.policy.overrides.keys()
-        ) & self.live.copy.students.keys():
-            times = handed_in.get(student, [])
+    def out_of_date(self, students: Sequence[str]) -> list[str]:
+        """Those with a submission that was never marked come first, in order of arrival."""
+        new, changed = [], []
+        for student, count, latest, stored in self._overall(students):
             # A student's rows are written together, so the overall one speaks for them all.
-            if stored.get((student, Marking.OVERALL)) != self._stamps(student, len(times))[1]:
-                unmarked = [time for at, time in enumerate(times, 1) if (student, at) not in stored]
-                found.append((not unmarked, unmarked[:1], student))
-        return [student for *_, student in sorted(found)]
+            stamp = stored[0] if stored else ""
+            if latest and not stamp.endswith(f"/{count}"):
+                new.append((latest, student))
+            elif self._has_marks(student, count) and stamp != self._stamps(student, count)[1]:
+                changed.append(student)
+        return [student for _, student in sorted(new)] + changed
+
+    def _has_marks(self, student: str, handed_in: int) -> bool:
+        return bool(handed_in) or student in self.live.policy.overrides
+
+    def _overall(
+        self, students: Sequence[str], *columns: str
+    ) -> Iterator[tuple[str, int, datetime | None, list[str] | None]]:
+        """Each one's count of submissions, the latest's time, and the stamp and `columns` of their marks."""
+        for start in range(0, len(students), _STUDENTS_A_QUERY):
+            some = students[start : start + _STUDENTS_A_QUERY]
+            sent = Submission.objects.filter(set_id=self.live.id, student__in=some).values_list("student")
+            tallies = {who: rest for who, *rest in sent.annotate(Count("number"), Max("arrived"))}
+            rows = self._rows.filter(number=Marking.OVERALL, student__in=some)
+            stored = {who: rest for who, *rest in rows.values_list("student", "stamp", *columns)}
+            for student in some:
+                count, latest = tallies.get(student, (0, None))
+                yield student, count, latest, stored.get(student)
 
     def ungraded(self) -> set[str]:
         students = self._rows.filter(is_ungraded=True).values_list("student", flat=True)
@@ -110,6 +121,10 @@ class Marks:
         rows = [
             self._row(student, [one], one.number, each) for one in submissions if one.number not in numbers
         ]
+        if len(submissions) == len(rows) == 1:  # the marks of an only submission are those that count
+            only = copy(rows[0])
+            only.number, only.stamp = Marking.OVERALL, overall
+            return [*rows, only]
         return [*rows, self._row(student, submissions, Marking.OVERALL, overall)]
 
     @staticmethod

@@ -24,7 +24,7 @@ _HERE = Path(__file__).parent
 ASSETS: Mapping[str, tuple[str, tuple[Path, ...]]] = MappingProxyType(
     {
         "style.css": ("text/css; charset=utf-8", (PAGES / "style.css", _HERE / "static/web.css")),
-        "web.js": ("text/javascript; charset=utf-8", (_HERE / "static/web.js",)),
+        "web.js": ("text/javascript; charset=utf-8", (PAGES / "fields.js", _HERE / "static/web.js")),
         "maths.woff2": ("font/woff2", (PAGES / "maths.woff2",)),
     }
 )

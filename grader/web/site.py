@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from queue import SimpleQueue
 
 from grader.bank.catalogue import Listing
 from grader.errors import InputError
@@ -19,7 +20,10 @@ from grader.release.store import Enrolment, Release, open_release
 from grader.web.configuration import Config
 from grader.web.limits import PRACTICE_CODE_AT_ONCE, Rates, not_found
 from grader.web.models import ServedSet, Setting
-from grader.web.regrade_preview import Preview
+from grader.web.regrader import Regrades
+
+Arrival = tuple[str, str]
+"""The set and the student of a new submission."""
 
 
 class Site:
@@ -30,13 +34,22 @@ class Site:
         self.rates = Rates()
         self.practice_code = threading.BoundedSemaphore(PRACTICE_CODE_AT_ONCE)
         self.editing_policy = threading.Lock()
-        self.regrade_previews: dict[str, Preview] = {}
+        self.regrades = Regrades(config)
+        self._watchers: list[SimpleQueue[Arrival]] = []
         self._releases = {set_id: _live_release(set_id) for set_id in set_ids}
 
     @property
     def url(self) -> str:
         """The address that the server last had."""
         return Setting.objects.get(name="url").value
+
+    def watch_arrivals(self) -> SimpleQueue[Arrival]:
+        self._watchers.append(SimpleQueue())
+        return self._watchers[-1]
+
+    def announce(self, arrival: Arrival) -> None:
+        for watcher in self._watchers:
+            watcher.put(arrival)
 
     def sets(self, student: str | None = None) -> list[LiveSet]:
         current = (release.current() for release in self._releases.values())

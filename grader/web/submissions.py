@@ -2,14 +2,18 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from pathlib import PurePath
 
 from django.db import IntegrityError
 
-from grader.marking.admission import Standing, Work, readings, standing
+from grader.errors import InputError
+from grader.marking.admission import Standing, Work, readings, standing, work_in
+from grader.marking.uploads import Upload
 from grader.release.live import LiveSet
-from grader.web.limits import MAX_RETRY_KEY, MAX_SUBMISSION_BYTES, Refused
+from grader.web.limits import MAX_FILES, MAX_RETRY_KEY, MAX_SUBMISSION_BYTES, Refused
 from grader.web.models import Draft, RetryKey, Submission
+from grader.web.site import Site
 
 
 def standing_of(live: LiveSet, student: str, now: datetime) -> Standing:
@@ -26,6 +30,16 @@ def work_so_far(live: LiveSet, student: str) -> dict[str, str]:
     handed_in = submissions_of(live, student)
     latest = handed_in[-1].work.typed(live.copy.sheet(student)) if handed_in else {}
     return latest | _drafts_of(live, student)
+
+
+def load_drafts(live: LiveSet, student: str, work: Work) -> None:
+    """A file's answers take the place of the drafts, in the parts that it answers."""
+    sheet = live.copy.sheet(student)
+    found = readings(sheet, work.attempt("", datetime.now(UTC)))
+    typed = {label: text for label, text in work.typed(sheet).items() if text and label in found}
+    if not typed:
+        raise Refused(422, "blank", "There are no answers in it.")
+    save_drafts(live, student, typed)
 
 
 def _drafts_of(live: LiveSet, student: str) -> dict[str, str]:
@@ -54,6 +68,17 @@ def drop_drafts_behind(live: LiveSet, newer: Submission) -> None:
         drafts.filter(label__in=readings(live.copy.sheet(newer.student), newer.attempt)).delete()
 
 
+def work_among(live: LiveSet, student: str, files: Sequence[tuple[str, bytes]]) -> Work:
+    """Of some names and contents. Where two files define a function, the later counts."""
+    if len(files) > MAX_FILES:
+        raise Refused(413, "too_large", f"A submission has at most {MAX_FILES} files.")
+    uploads = [Upload(name, PurePath(name).name, data, at) for at, (name, data) in enumerate(files)]
+    try:
+        return work_in(uploads, live.release, {student: live.copy.students[student]}).work
+    except InputError as error:
+        raise Refused(422, "wrong_file", str(error)) from error
+
+
 def check_size(*texts: str) -> None:
     if sum(len(text.encode()) for text in texts) > MAX_SUBMISSION_BYTES:
         limit = f"{MAX_SUBMISSION_BYTES // 2**20} MB"
@@ -61,6 +86,7 @@ def check_size(*texts: str) -> None:
 
 
 def hand_in(
+    site: Site,
     live: LiveSet,
     student: str,
     work: Work,
@@ -87,12 +113,15 @@ def hand_in(
         stamp = {"number": len(earlier) + 1, "receipt": secrets.token_hex(10), "arrived": time, "key": key}
         try:
             content = {"answers": work.answers.encode(), "code": work.code.encode()}
-            return Submission.objects.create(**own, **stamp, **content), True
+            stored = Submission.objects.create(**own, **stamp, **content)
         except IntegrityError:
             # Each number can be taken once, so of simultaneous submissions one wins and the rest look again.
             # A transaction would hold SQLite's one lock while this thread waits for its turn in Python.
             if not Submission.objects.filter(**own, number=len(earlier) + 1).exists():
                 raise
+        else:
+            site.announce((live.id, student))
+            return stored, True
 
 
 def _repeated(earlier: Sequence[Submission], work: Work, key: str) -> Submission | None:

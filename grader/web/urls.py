@@ -17,6 +17,7 @@ ROUTES: tuple[tuple[str, str, Audience, str, View], ...] = (
     ("round", "practice/<int:number>", "learner", "GET POST", practice.work),
     ("round-preview", "practice/<int:number>/preview", "learner", "POST", practice.preview),
     ("sheet", "sets/<path:set_id>/sheet", "student", "GET POST", student.sheet),
+    ("load-answers", "sets/<path:set_id>/load", "student", "POST", student.load_answers),
     ("preview", "sets/<path:set_id>/preview", "student", "POST", student.preview),
     ("draft", "sets/<path:set_id>/draft", "student", "POST", student.draft),
     ("feedback", "sets/<path:set_id>/feedback", "student", "GET", student.feedback),

@@ -21,6 +21,7 @@ LONG_AGO = "2020-06-01 12:00"
 
 @dataclass
 class Reply:
+    sent: str
     status: int
     headers: HTTPMessage
     text: str
@@ -50,7 +51,7 @@ class Person:
             response = connection.getresponse()
             for cookie in response.headers.get_all("Set-Cookie", []):
                 self.cookies.load(cookie)
-            return Reply(response.status, response.headers, response.read().decode(errors="replace"))
+            return Reply(path, response.status, response.headers, response.read().decode(errors="replace"))
         finally:
             connection.close()
 
@@ -81,9 +82,9 @@ class Person:
             lambda: (found := self.get(f"/api/submissions/{receipt}").json)["status"] != "marking" and found
         )
 
-    def overall(self):
+    def overall(self, seconds=90):
         return wait_for(
-            lambda: (found := self.get("/api/sets").json["sets"][0])["status"] != "marking" and found
+            lambda: (found := self.get("/api/sets").json["sets"][0])["status"] != "marking" and found, seconds
         )
 
 

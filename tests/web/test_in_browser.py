@@ -83,7 +83,7 @@ def test_a_submission_and_a_staff_override(page, database, coded, start):
     field = page.locator(f'[name="{written.label}"]')
     field.fill("3 +* 4")
     field.press("Enter")  # which must not submit
-    page.locator("[type=file]").set_input_files(coded.submit("mine.py", code.part.key))
+    page.locator("[data-fills]").set_input_files(coded.submit("mine.py", code.part.key))
     expect(page.locator(f"#reading-{code.label}")).to_contain_text("Python can read")
     expect(page.locator("#status")).to_have_text("Draft saved")
     page.reload()
@@ -106,6 +106,34 @@ def test_a_submission_and_a_staff_override(page, database, coded, start):
     expect(page.locator(".score")).to_have_text(f"{full:g} / {full:g}")
     page.goto(receipt)
     expect(page.locator("main")).to_contain_text("Set by hand: The figure did not load")
+
+
+def test_the_offline_sheets_download_is_handed_in_on_a_phone(page, coded, start):
+    served, slots = start(coded), coded.sheet("ann").slots
+    page.set_viewport_size(PHONE)
+    page.goto(link_of(served.data, "ann"))
+    page.get_by_text("Open your sheet").click()
+    expect(page.locator("#answered")).to_have_text(f"0 of {len(slots)} answered")
+    page.locator('[name="1a"]').fill("3 +* 4")
+    expect(page.locator("#reading-1a .unread")).to_be_in_viewport()
+    reading, bar = (page.locator(box).bounding_box() for box in ("#reading-1a", ".bar"))
+    assert reading["y"] + reading["height"] <= bar["y"]
+    expect(page.locator("#status")).to_have_text("Draft saved")
+
+    def load(who):
+        page.get_by_text("Work in a file instead").click()
+        page.get_by_label("Your answers.md").set_input_files(coded.submit("answers.md", coded.answers(who)))
+        page.get_by_role("button", name="Load", exact=True).click()
+
+    load("bob")
+    expect(page.get_by_role("alert")).to_contain_text("another student's sheet")
+    expect(page.locator("#loaded")).to_be_hidden()
+    load("ann")
+    expect(page.locator("#loaded")).to_be_visible()
+    expect(page.locator("#answered")).to_have_text(f"{len(slots)} of {len(slots)} answered")
+    page.get_by_role("button", name="Submit (3 attempts left)").click()
+    full = coded.sheet("ann").points
+    expect(page.locator(".score")).to_have_text(f"{full:g} / {full:g}")
 
 
 def test_every_page_is_accessible_and_fits_a_phone(page, coded, start):

@@ -2,6 +2,7 @@
 
 import base64
 import csv
+import html
 import io
 import json
 import re
@@ -127,26 +128,73 @@ def test_the_export_marks_identically(database, start, tmp_path, counts):
 
 def test_the_class_table_report_and_lms_gradebook(served):
     staff, course = served.staff(), served.course
+    served.student("ann").submit(course.answers("ann", p1b="0"))
     full = served.student("ann").submit(course.answers("ann")).json["max"]
     results_on(staff)
     assert f"{full:g} / {full:g}" in staff.get("/staff/sets/hw1/class").text
-    assert "1 graded · 2 missing" in staff.get("/staff/sets/hw1/report").text
+    report = staff.get("/staff/sets/hw1/report").text
+    assert "1 graded · 2 missing" in report and "To look at" not in report
     page = staff.upload("/staff/sets/hw1/lms", "lms.csv", "id,Homework 1\nann,\nbob,\n").text
     filled = base64.b64decode(re.search(r'base64,([^"]+)', page)[1]).decode()
     assert filled.split() == ["id,Homework", "1", f"ann,{full:.2f}", "bob,"]
     assert "Your file: no header" in staff.upload("/staff/sets/hw1/lms", "lms.csv", "nonsense").text
 
 
-def test_a_regrade_is_previewed_and_once_applied_reaches_the_students(served, tmp_path):
+def regrade(staff, **fields):
+    """The page, once what was asked for is worked out."""
+    assert staff.post("/staff/sets/hw1/regrade", fields).status == 302
+    return wait_for(
+        lambda: "data-pending" not in (text := staff.get("/staff/sets/hw1/regrade").text) and text
+    )
+
+
+def apply_button(page):
+    return html.unescape(re.search(r'name="apply" value="([^"]+)', page)[1])
+
+
+def test_a_regrade_is_applied_only_as_it_was_previewed(served):
     staff, ann, course = served.staff(), served.student("ann"), served.course
     full = ann.submit(course.answers("ann", p1b="0")).json["max"]
     before = ann.overall()["score"]
-    staff.post("/staff/sets/hw1/regrade", {"question-1": "everyone"})
-    page = wait_for(lambda: "<pre" in (text := staff.get("/staff/sets/hw1/regrade").text) and text)
-    assert f"ann: {before:.4g} -&gt; {full:.4g}" in page and ann.overall()["score"] == before
+    first = regrade(staff, **{"question-1": "everyone"})
+    assert re.search(rf">ann<.*?>{before:g}<.*?>{full:g}<", first, re.S)
+    assert staff.post("/staff/sets/hw1/regrade", apply=apply_button(first), reason=" ").status == 400
+    served.student("bob").submit(course.answers("bob", p1b="0"))
+    second = regrade(staff, apply=apply_button(first), reason="A misprint")
+    assert "Nothing was applied" in second and ">bob<" in second and ann.overall()["score"] == before
+    assert staff.post("/staff/sets/hw1/regrade", apply=apply_button(first), reason="A misprint").status == 400
+    assert "What changed" in regrade(staff, apply=apply_button(second), reason="A misprint")
+    assert ann.overall()["score"] == full and "A misprint" in staff.get("/staff/sets/hw1/report").text
+
+
+def test_a_regrade_that_is_refused_says_why(served):
+    served.course.set_file.unlink()
+    page = regrade(served.staff())
+    assert "set file of this release was not found" in page and 'name="apply"' not in page
+
+
+def test_a_regrade_from_the_command_line_reaches_the_students(served, tmp_path):
+    ann, course = served.student("ann"), served.course
+    full = ann.submit(course.answers("ann", p1b="0")).json["max"]
+    assert ann.overall()["score"] < full
     api.export_server(served.data, tmp_path / "out")
     api.regrade(course.release, tmp_path / "out/hw1/results", apply=True, awards={"1": "everyone"})
     assert ann.overall()["score"] == full
+
+
+def test_the_class_table_has_pages_and_a_search(served, monkeypatch):
+    monkeypatch.setattr("grader.web.views.staff._ROWS_A_PAGE", 2)
+    monkeypatch.setattr("grader.web.marks._STUDENTS_A_QUERY", 2)
+    staff = served.staff()
+    full = served.student("cy").submit(served.course.answers("cy")).json["max"]
+
+    def listed(query):
+        return re.findall(r'student\?id=(\w+)"', staff.get(f"/staff/sets/hw1/class?{query}").text)
+
+    assert listed("") == listed("page=x") == ["ann", "bob"]
+    assert listed("page=2") == listed("page=99") == listed("find=+CY+") == ["cy"]
+    assert listed("find=%00") == []
+    assert [line["score"] for line in results_on(staff)] == [None, None, full]
 
 
 def test_a_backup_restores_everything(served, database, start, tmp_path, monkeypatch, request):

@@ -136,7 +136,7 @@ def test_an_open_sheet_is_not_handed_in_for_whoever_signs_in_next(served):
 
 def test_a_classmate_s_file_is_refused_by_name(served):
     refusal = served.student("ann").submit(served.course.answers("bob")).json
-    assert refusal["message"].endswith("it is for 'bob', and your link is for 'ann'.")
+    assert refusal["message"].endswith("another student's sheet, that of 'bob'.")
 
 
 def test_pasted_code_without_its_function_is_pointed_out(coded, start):

@@ -1,4 +1,3 @@
-"use strict";
 const PREVIEW_DELAY = 150, DRAFT_DELAY = 1000, RETRY_DELAY = 4000;
 const MOST_KEEPALIVE_BYTES = 60000;
 const form = document.getElementById("answers");
@@ -62,7 +61,6 @@ async function post(address, body) {
 }
 
 const say = (text) => (document.getElementById("status").textContent = text);
-const answer = (label) => new FormData(form).getAll(label).join(", ");
 
 // Sends changed answers one request at a time, so that an older text never overtakes a newer one.
 function sender(address, delay, onReply, onFailure) {
@@ -94,6 +92,8 @@ function showReadings(readings) {
     box.innerHTML = html;
     form.elements[label].setAttribute("aria-invalid", Boolean(box.querySelector(".unread")));
     adapt(box);
+    // On a phone the bar would hide it. A tall field keeps its place, or the cursor would leave the screen.
+    if (document.activeElement.matches(`input[name="${label}"]`)) box.scrollIntoView({ block: "nearest" });
   }
 }
 
@@ -128,6 +128,8 @@ function saveDrafts() {
   });
 }
 
+const showCount = () => (document.getElementById("answered").textContent = countAnswered());
+
 async function loadCode(picker) {
   if (!picker.files.length) return;
   const body = new FormData();
@@ -143,4 +145,8 @@ addEventListener("hashchange", signInFromLink);
 adapt(document);
 keepLive();
 if (form) watchAnswers();
-if (form?.dataset.draft) saveDrafts();
+if (form?.dataset.draft) {
+  saveDrafts();
+  showCount();
+  form.addEventListener("input", showCount);
+}

@@ -1,16 +1,11 @@
 """The JSON API behind `grader submit`. See docs/server.md."""
 
-from pathlib import PurePath
-
 from django.http import HttpResponse, JsonResponse
 
-from grader.errors import InputError
-from grader.marking.admission import work_in
-from grader.marking.uploads import Upload
 from grader.release.live import LiveSet
 from grader.web import submissions
 from grader.web.guards import Visit
-from grader.web.limits import MAX_FILES, SUBMISSIONS_A_MINUTE, Refused
+from grader.web.limits import SUBMISSIONS_A_MINUTE, Refused
 from grader.web.marks import Feedback, Marks
 from grader.web.models import Marking, Submission
 from grader.web.pages import address
@@ -46,17 +41,12 @@ def submit(visit: Visit, set_id: str) -> HttpResponse:
     files, anyway = body.get("files"), body.get("accept_unreadable", False)
     if not isinstance(files, dict) or {*map(type, files.values())} != {str} or not isinstance(anyway, bool):
         raise Refused(400, "bad_request", 'The body is like {"files": {"answers.md": "..."}}.')
-    if len(files) > MAX_FILES:
-        raise Refused(413, "too_large", f"A submission has at most {MAX_FILES} files.")
-    # Where two files define a function the newer counts, so their order stands in for their times.
-    uploads = [Upload(name, PurePath(name).name, files[name].encode(), at) for at, name in enumerate(files)]
-    try:
-        work = work_in(uploads, live.release, {visit.student: live.copy.students[visit.student]}).work
-    except InputError as error:
-        raise Refused(422, "wrong_file", str(error)) from error
+    work = submissions.work_among(
+        live, visit.student, [(name, text.encode()) for name, text in files.items()]
+    )
     key = visit.request.headers.get("Idempotency-Key", "")
     stored, is_new = submissions.hand_in(
-        live, visit.student, work, visit.now, key=key, accept_unreadable=anyway
+        visit.site, live, visit.student, work, visit.now, key=key, accept_unreadable=anyway
     )
     if is_new:
         submissions.drop_drafts_behind(live, stored)

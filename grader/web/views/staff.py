@@ -1,27 +1,31 @@
 """The staff pages."""
 
-import shlex
+import json
+import time
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 from django.core.files.uploadedfile import UploadedFile
+from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from grader.errors import InputError
-from grader.lms.gradebook import export_gradebook
-from grader.marking.outputs import write_class_files
+from grader.lms.gradebook import fill_gradebook
+from grader.marking.outputs import gradebook_header, gradebook_row, write_class_files
 from grader.marking.results import Result
 from grader.release.adjustments import Adjustments
 from grader.release.live import LiveSet
+from grader.release.store import Award, Enrolment
 from grader.render.page import body_of
-from grader.web import accounts, regrade_preview
+from grader.tables import clean, csv_bytes
+from grader.web import accounts
 from grader.web.administration import links_table
-from grader.web.exporting import freeze, set_folders
 from grader.web.guards import Visit
 from grader.web.limits import not_found
 from grader.web.marks import Marks
@@ -30,11 +34,12 @@ from grader.web.pages import address, download
 from grader.web.views.student import progress
 
 _CSV = "text/csv; charset=utf-8"
-_DOWNLOADS = {"gradebook.csv": _CSV, "results.jsonl": "application/jsonl"}
+_ROWS_A_PAGE = 100
+_WAIT_FOR_MARKER_SECONDS = 2
 
 
 def overview(visit: Visit) -> HttpResponse:
-    sets = [(live, Marks(visit.site, live).handed_in()) for live in visit.site.sets()]
+    sets = [(live, Marks(visit.site, live).submitters()) for live in visit.site.sets()]
     return visit.page("staff", sets=sets, now=visit.now)
 
 
@@ -43,53 +48,71 @@ def links(visit: Visit) -> HttpResponse:
 
 
 def class_table(visit: Visit, set_id: str) -> HttpResponse:
-    marks = Marks(visit.site, visit.site.set(set_id))
-    return visit.page("staff-class", live=marks.live, results=marks.results(), handed_in=marks.handed_in())
+    marks, find = Marks(visit.site, visit.site.set(set_id)), visit.request.GET.get("find", "")
+    students = marks.live.copy.students
+    ids = list(students)
+    for word in find.casefold().split():
+        ids = [who for who in ids if word in f"{who} {students[who].name} {students[who].email}".casefold()]
+    page = Paginator(ids, _ROWS_A_PAGE).get_page(visit.request.GET.get("page"))
+    entries = list(marks.entries(list(page)))
+    return visit.page(
+        "staff-class", live=marks.live, find=find, page=page, entries=entries, submitters=marks.submitters()
+    )
 
 
-@contextmanager
-def _results_folder(visit: Visit, live: LiveSet) -> Iterator[Path]:
-    """The files that `grader grade` would write. Whoever is still being marked has no score in them."""
-    waiting = partial(
-        Result, status="ungraded", score=None, max=live.release.points, staff_notes=["is still being marked."]
-    )
-    results = (
-        (live.copy.students[student], marked or waiting(student))
-        for student, marked in Marks(visit.site, live).results(patient=True).items()
-    )
-    with TemporaryDirectory(prefix="grader-") as folder:
-        write_class_files(live.release, results, live.notices, Path(folder))
-        yield Path(folder)
+def _results(visit: Visit, live: LiveSet) -> Iterator[tuple[Enrolment, Result]]:
+    """Everyone's. Whoever is still being marked after a short wait has no score."""
+    marks, until = Marks(visit.site, live), time.monotonic() + _WAIT_FOR_MARKER_SECONDS
+    for student, _, _, result in marks.entries(list(live.copy.students)):
+        while result is None and time.monotonic() < until:
+            time.sleep(0.1)
+            result = next(marks.entries([student])).result
+        if result is None:
+            notes = ["is still being marked."]
+            result = Result(student, "ungraded", None, live.release.points, staff_notes=notes)
+        yield live.copy.students[student], result
 
 
 def report(visit: Visit, set_id: str) -> HttpResponse:
     live = visit.site.set(set_id)
-    with _results_folder(visit, live) as results:
-        return visit.page("staff-report", live=live, report=body_of((results / "report.html").read_bytes()))
+    results = ((student, _without_routine_note(result)) for student, result in _results(visit, live))
+    with TemporaryDirectory(prefix="grader-") as folder:
+        write_class_files(live.release, results, live.notices, Path(folder))
+        return visit.page("staff-report", live=live, report=body_of(Path(folder, "report.html").read_bytes()))
+
+
+def _without_routine_note(result: Result) -> Result:
+    """On a server most students make several attempts, so which of them counts is nothing to look at."""
+    routine = f"{result.source} counts"
+    return replace(result, staff_notes=[note for note in result.staff_notes if not note.startswith(routine)])
 
 
 def results_file(visit: Visit, set_id: str, name: str) -> HttpResponse:
-    if name not in _DOWNLOADS:
-        raise not_found()
-    with _results_folder(visit, visit.site.set(set_id)) as results:
-        return download(f"{set_id}-{name}", (results / name).read_bytes(), _DOWNLOADS[name])
+    live = visit.site.set(set_id)
+    if name == "gradebook.csv":
+        rows = (gradebook_row(*pair, len(live.release.questions)) for pair in _results(visit, live))
+        return download(f"{set_id}-{name}", csv_bytes(chain([gradebook_header(live.release)], rows)), _CSV)
+    if name == "results.jsonl":
+        lines = b"".join(json.dumps(result.record()).encode() + b"\n" for _, result in _results(visit, live))
+        return download(f"{set_id}-{name}", lines, "application/jsonl")
+    raise not_found()
 
 
 def lms_gradebook(visit: Visit, set_id: str) -> HttpResponse:
     live, file = visit.site.set(set_id), visit.request.FILES.get("file")
     if not isinstance(file, UploadedFile):
         raise InputError("Choose the gradebook that you exported from your LMS.")
-    with _results_folder(visit, live) as folder:
-        template, filled = folder / "your file", folder / "filled.csv"
+    outcomes = {student.id: (result.status, result.score) for student, result in _results(visit, live)}
+    with TemporaryDirectory(prefix="grader-") as folder:
+        template, filled = Path(folder, "your file"), Path(folder, "filled.csv")
         template.write_bytes(file.read())
-        release, results = freeze(live, folder / "results.jsonl")
         try:
-            exported = export_gradebook(release, results, template, filled, visit.field("column") or None)
+            exported = fill_gradebook(live.release, outcomes, template, filled, visit.field("column") or None)
         except InputError as error:
             raise InputError(str(error).replace(str(template), "Your file")) from error
-        return visit.page(
-            "staff-lms", live=live, exported=exported, content=b64encode(filled.read_bytes()).decode()
-        )
+        content = b64encode(filled.read_bytes()).decode()
+    notes = [note.replace(str(template), "your file") for note in exported.notes]
+    return visit.page("staff-lms", live=live, count=exported.count, notes=notes, content=content)
 
 
 def student(visit: Visit, set_id: str) -> HttpResponse:
@@ -144,26 +167,15 @@ def _change(visit: Visit, live: LiveSet, who: str) -> str:
 
 
 def regrade(visit: Visit, set_id: str) -> HttpResponse:
-    live = visit.site.set(set_id)
-    if visit.is_post:
-        awards = {
-            question.number: visit.field(f"question-{question.number}") for question in live.release.questions
-        }
-        regrade_preview.start(visit.site, live, awards)
-        return redirect("staff-regrade", set_id)
-    preview = visit.site.regrade_previews.get(set_id)
-    results = f"exported/{set_folders([live])[0][1]}/results"
-    commands = [
-        ["grader", "staff", "export", str(visit.site.config.data), "--out", "exported"],
-        [
-            "grader",
-            "regrade",
-            str(live.release.root),
-            results,
-            *(preview.options if preview else []),
-            "--apply",
-        ],
-    ]
-    return visit.page(
-        "staff-regrade", live=live, preview=preview, commands="\n".join(map(shlex.join, commands))
-    )
+    live, regrades = visit.site.set(set_id), visit.site.regrades
+    if not visit.is_post:
+        return visit.page("staff-regrade", live=live, regrade=regrades.latest.get(set_id))
+    if not visit.field("apply"):
+        numbers = [str(question.number) for question in live.release.questions]
+        asked = ((at, award) for at in numbers for award in get_args(Award))
+        regrades.preview(set_id, {at: award for at, award in asked if visit.field(f"question-{at}") == award})
+    elif not (reason := clean(visit.field("reason"))):
+        raise InputError("Give a reason, for the record.")
+    elif not regrades.apply(set_id, visit.field("apply"), reason):
+        raise InputError("That preview is no longer the latest. Go back, and reload the page.")
+    return redirect("staff-regrade", set_id)

@@ -17,7 +17,7 @@ from grader.web.guards import Visit
 from grader.web.limits import SUBMISSIONS_A_MINUTE, Refused, not_found
 from grader.web.marks import Marks
 from grader.web.models import Marking, Submission
-from grader.web.pages import download
+from grader.web.pages import address, download
 
 _TEXT = "text/plain; charset=utf-8"
 
@@ -45,19 +45,38 @@ def progress(visit: Visit, live: LiveSet, student: str) -> dict[str, object]:
 
 def sheet(visit: Visit, set_id: str) -> HttpResponse:
     live = visit.own_set(set_id)
-    own, refused = live.copy.sheet(visit.student), None
-    if visit.is_post:
-        typed = visit.typed(own)
-        try:
-            visit.spend("submit", SUBMISSIONS_A_MINUTE)
-            submissions.save_drafts(live, visit.student, typed)
-            work, anyway = Work(answer_file.write(own, typed)), bool(visit.field("anyway"))
-            stored, _ = submissions.hand_in(live, visit.student, work, visit.now, accept_unreadable=anyway)
-            return redirect("receipt", stored.receipt)
-        except Refused as refusal:
-            refused = refusal
-    else:
-        typed = submissions.work_so_far(live, visit.student)
+    if not visit.is_post:
+        return _sheet_page(visit, live, submissions.work_so_far(live, visit.student))
+    own = live.copy.sheet(visit.student)
+    typed = visit.typed(own)
+    try:
+        visit.spend("submit", SUBMISSIONS_A_MINUTE)
+        submissions.save_drafts(live, visit.student, typed)
+        work, anyway = Work(answer_file.write(own, typed)), bool(visit.field("anyway"))
+        stored, _ = submissions.hand_in(
+            visit.site, live, visit.student, work, visit.now, accept_unreadable=anyway
+        )
+    except Refused as refused:
+        return _sheet_page(visit, live, typed, refused)
+    return redirect("receipt", stored.receipt)
+
+
+def load_answers(visit: Visit, set_id: str) -> HttpResponse:
+    """Fills the sheet from files, such as the offline sheet's download. It submits nothing."""
+    live = visit.own_set(set_id)
+    files = [(file.name or "", file.read()) for file in visit.request.FILES.getlist("file")]
+    try:
+        visit.spend("submit", SUBMISSIONS_A_MINUTE)
+        submissions.load_drafts(live, visit.student, submissions.work_among(live, visit.student, files))
+    except Refused as refused:
+        return _sheet_page(visit, live, submissions.work_so_far(live, visit.student), refused)
+    return redirect(f"{address('sheet', set_id)}#loaded")
+
+
+def _sheet_page(
+    visit: Visit, live: LiveSet, typed: dict[str, str], refused: Refused | None = None
+) -> HttpResponse:
+    own = live.copy.sheet(visit.student)
     return visit.page(
         "sheet-form",
         status=refused.status if refused else 200,
