@@ -1,11 +1,14 @@
 """A two-dimensional convolution by hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import chain
+from operator import mul
 from typing import Any
 
 from grader.bank import Array, Level, Mistake, Number, Part, Rng, merged, require
-from grader.bank.windows import BIAS_ONCE, Grid, Window, is_grid, pad, weighted_sum
+from grader.bank.windows import BIAS_ONCE, Grid, PaddedWindow, is_grid
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Params:
 def draw(rng: Rng, level: Level) -> Params:
     channels, kernel, dilation = {"easy": (1, 3, 1), "standard": (2, 2, 1), "hard": (3, 2, 2)}[level]
     stride = 1 if level == "easy" else rng.integer(1, 2)
-    side = Window(kernel, stride, dilation).extent + stride
+    side = PaddedWindow(kernel, stride, dilation).extent + stride
     x = tuple(rng.matrix(0 if level == "easy" else -2, 4, side, side) for _ in range(channels))
     w = tuple(rng.matrix(-2, 2, kernel, kernel, nonzero=kernel == 2) for _ in range(channels))
     edge = rng.choice([1, 4 if stride == 1 else 3])  # the first or last row of the padded layer's output
@@ -32,35 +35,36 @@ def draw(rng: Rng, level: Level) -> Params:
     return Params(x, w, rng.integer(-5, 5, nonzero=True), stride, dilation, 1, entry)
 
 
-def read(p: Params, margin: int) -> list[list[tuple[list[int], ...]]]:
-    """For each output row and column, the values under the kernel in each channel."""
-    window, border = Window(len(p.w[0]), p.stride, p.dilation), [[0] * len(p.x[0][0])] * margin
-    window.check()
-    channels = [window.patches([pad(row, margin) for row in (*border, *grid, *border)]) for grid in p.x]
-    return [list(zip(*rows, strict=True)) for rows in zip(*channels, strict=True)]
+def window(p: Params, margin: int) -> PaddedWindow:
+    return PaddedWindow(len(p.w[0]), p.stride, p.dilation, margin)
 
 
-def taps(p: Params) -> list[list[int]]:
-    return [[weight for row in kernel for weight in row] for kernel in p.w]
+def under(p: Params, row: int, column: int, margin: int) -> list[list[list[int]]]:
+    """What lies under each channel's kernel for one output, counted from 0."""
+    rows, columns = map(window(p, margin).taps, (row, column))
+    down, across = range(len(p.x[0])), range(len(p.x[0][0]))
+    return [[[x[r][c] if r in down and c in across else 0 for c in columns] for r in rows] for x in p.x]
 
 
-def products(weights: list[int], values: list[int]) -> list[int]:
-    return [weight * value for weight, value in zip(weights, values, strict=True)]
+def products(kernels: Sequence[Grid], read: list[list[list[int]]]) -> list[list[int]]:
+    """A list for each channel."""
+    return [list(map(mul, chain(*w), chain(*x))) for w, x in zip(kernels, read, strict=True)]
 
 
 def parts(p: Params) -> list[Part]:
     require(len(p.x) == len(p.w) > 0, "x and w need one grid for each input channel")
     require(all(map(is_grid, p.x)) and len({(len(g), len(g[0])) for g in p.x}) == 1, "x is ragged")
     require(all(is_grid(g) and len(g) == len(g[0]) == len(p.w[0]) for g in p.w), "w must be square grids")
-    inside, whole, (row, column) = read(p, 0), read(p, max(p.padding, 0)), p.entry
-    require(inside and inside[0] and p.padding > 0, "the kernel must fit x, and the padding be positive")
-    require(0 < row <= len(whole) and 0 < column <= len(whole[0]), "the entry is outside the output")
-    count, weights = len(p.x), taps(p)
+    require(p.padding > 0, "the padding must be positive")
+    size, count = (len(p.x[0]), len(p.x[0][0])), len(p.x)
+    height, width = map(window(p, 0).length, size)
+    (row, column), (rows, columns) = p.entry, map(window(p, p.padding).length, size)
+    require(0 < row <= rows and 0 < column <= columns, "the entry is outside the output")
+    turned = [tuple(line[::-1] for line in w[::-1]) for w in p.w]
 
-    def outputs(values: tuple[list[int], ...]) -> list[int | Fraction]:
+    def outputs(read: list[list[list[int]]]) -> list[int | Fraction]:
         """One output, and what each mistake makes of it."""
-        z = sum(map(weighted_sum, weights, values))
-        flipped = sum(weighted_sum(w[::-1], v) for w, v in zip(weights, values, strict=True))
+        z, flipped = (sum(map(sum, products(kernels, read))) for kernels in (p.w, turned))
         return [z + p.bias, flipped + p.bias, Fraction(z + count * p.bias, count), z + count * p.bias, z]
 
     def mistakes(flipped: Any, averaged: Any, repeated: Any, unbiased: Any) -> list[Mistake]:
@@ -71,9 +75,9 @@ def parts(p: Params) -> list[Part]:
             Mistake("no-bias", unbiased, "Each output includes the bias.", p.bias != 0),
         ])  # fmt: skip
 
-    rows = [list(zip(*map(outputs, line), strict=True)) for line in inside]
-    grid, *wrong_grids = zip(*rows, strict=True)
-    entry, *wrong_entries = outputs(whole[row - 1][column - 1])
+    lines = [zip(*(outputs(under(p, r, c, 0)) for c in range(width)), strict=True) for r in range(height)]
+    grid, *wrong_grids = zip(*lines, strict=True)
+    entry, *wrong_entries = outputs(under(p, row - 1, column - 1, p.padding))
     return [
         Array("map", key=grid, points=2, mistakes=mistakes(*wrong_grids)),
         Number("entry", key=entry, mistakes=mistakes(*wrong_entries)),

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from grader.cli.terminal import PATH, device_option, say, table, warn_all
 from grader.files import write_atomic
-from grader.inspection import Inspection, inspect_network
+from grader.inspection import inspect_network
+
+if TYPE_CHECKING:
+    from grader.inspection.measuring import Inspection
 
 
 def _shape(context: click.Context, argument: click.Parameter, words: tuple[str, ...]) -> list[int] | None:
@@ -77,7 +80,7 @@ def inspect(
     warn_all(found.notes)
 
 
-def _as_json(found: Inspection) -> str:
+def _as_json(found: "Inspection") -> str:
     report = asdict(found.description)
     for row, field in zip(report["layers"], found.fields, strict=True):
         row.update(receptive_field=field.span, jump=field.jump)
@@ -85,7 +88,7 @@ def _as_json(found: Inspection) -> str:
     return json.dumps(report, indent=2, default=lambda ratio: int(ratio) if ratio % 1 == 0 else str(ratio))
 
 
-def _as_text(found: Inspection) -> str:
+def _as_text(found: "Inspection") -> str:
     totals = found.description
     rows = [
         ["Layer", "Kind", "Output", "Parameters", "Batch norm", "Field", "Jump"],

@@ -12,13 +12,11 @@ from torch import Tensor
 
 from grader.engine.devices import Device, choose_device, chunks
 from grader.engine.errors import EngineError, whole_number
-from grader.engine.scaling import Array
+from grader.engine.scaling import EXACT_BELOW, Array
 
 PerAxis = int | Sequence[int]
 
 PADDING_MODES = ("zeros", "circular", "reflect", "replicate")
-# float64 holds every integer below this, so sums and products that stay below it are exact in any order.
-EXACT_BELOW = 2**53
 SECONDS_PER_PRODUCT = 1e-9
 
 

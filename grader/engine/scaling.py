@@ -15,6 +15,11 @@ from grader.engine.errors import EngineError
 Array = NDArray[Any]
 Exact = int | Fraction
 
+# float64 holds every integer below this, so sums and products that stay below it are exact in any order.
+EXACT_BELOW = 2**53
+
+to_ratios = np.frompyfunc(lambda number: number.as_integer_ratio(), 1, 2)
+
 
 def leading_shape(nested: Any) -> tuple[int, ...]:
     """The shape that the first entries imply; `stack_exact` finds out whether the rest agree."""
@@ -78,7 +83,7 @@ def scale_up(numbers: Array) -> tuple[Array, Array]:
     if numbers.dtype != object:
         return numbers, np.ones(len(numbers), dtype=object)
     rows = numbers.reshape(len(numbers), -1)
-    numerators, denominators = np.frompyfunc(lambda number: number.as_integer_ratio(), 1, 2)(rows)
+    numerators, denominators = to_ratios(rows)
     scales = np.lcm.reduce(denominators, axis=1)
     return (numerators * (scales[:, None] // denominators)).reshape(numbers.shape), scales
 

@@ -21,11 +21,10 @@ class LayerSizes(NamedTuple):
 def layer_sizes(kind: type[nn.Module], *args: Any, **kwargs: Any) -> LayerSizes:
     """What the dense, convolutional or batch-norm layer `kind(*args, **kwargs)` holds, without running it."""
     layer = kind(*args, **kwargs, device="meta")
-    learned = {name: tensor.numel() for name, tensor in layer.named_parameters()}
+    learned = {name: tensor.shape for name, tensor in layer.named_parameters()}
+    weight, bias = (learned.get(name, torch.Size([0])) for name in ("weight", "bias"))
     stored = sum(tensor.numel() for tensor in layer.buffers() if tensor.is_floating_point())
-    return LayerSizes(
-        layer.get_parameter("weight").shape, learned.get("bias", 0), sum(learned.values()), stored
-    )
+    return LayerSizes(weight, bias.numel(), sum(shape.numel() for shape in learned.values()), stored)
 
 
 @lru_cache(maxsize=4096)

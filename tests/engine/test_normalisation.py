@@ -35,6 +35,13 @@ def test_statistics_are_exact_and_eps_may_be_zero():
     np.testing.assert_allclose(found.output, [[-1, 4], [1, 6]])
 
 
+def test_jobs_of_one_shape_may_differ_in_form():
+    batch = [[1, 2], [3, Fraction(5, 2)]]
+    jobs = [BatchNorm(batch, eps=0), BatchNorm(batch, [2, 3], eps=0), BatchNorm(batch, 1, 0, 0, [0, 2], 4)]
+    expected = [[[-1, -1], [1, 1]], [[-2, -3], [2, 3]], [[0.5, 0], [1.5, 0.25]]]
+    np.testing.assert_allclose([found.output for found in batch_norm(jobs)], expected)
+
+
 def test_frozen_statistics():
     assert batch_norm([BatchNorm([[7]], scale=3, eps=1, mean=1, variance=3)])[0].output == [[9]]
 
@@ -44,6 +51,8 @@ def test_frozen_statistics():
     [
         (BatchNorm([1, 2]), r"shape \[B, C\]"),
         (BatchNorm([[1], [float("nan")]]), "NaN"),
+        (BatchNorm([[1], ["2"]]), "not a number"),
+        (BatchNorm([[0.1]] * 7, eps=0), "not both 0"),
         (BatchNorm([[1], [1]], eps=0), "not both 0"),
         (BatchNorm([[1], [2]], scale=[1, 2]), "each of 1 channels"),
         (BatchNorm([[1], [2]], offset=float("nan")), "offset holds a NaN"),

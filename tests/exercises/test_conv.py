@@ -4,6 +4,7 @@ import pytest
 
 from grader import api
 from grader.answers import mark_parts
+from tests.exercises.confirmed import confirmed_keys
 from tests.exercises.test_core_examples import keys
 
 
@@ -107,10 +108,24 @@ def test_only_the_dense_equivalent_grows_with_the_image(side, dense):
         ({"shift": 1, "stride": 2, "head": "max"}, "Neither"),
         ({}, "Neither"),
         ({"kernel": [1, 2, 1]}, "Equivariant"),
+        ({"head": "sum"}, "Invariant"),
+        ({"head": "sum", "padding": "zeros"}, "Neither"),
+        ({"kernel": [1, 0, -1], "head": "abs"}, "Equivariant"),
+        ({"kernel": [1, 0, -1], "head": "relu"}, "Neither"),
+        ({"kernel": [1, 2, -1], "head": "abs"}, "Neither"),
     ],
 )
 def test_borders_strides_and_flips_break_equivariance(settings, verdict):
-    assert keys("conv/symmetry", maps=[{"kernel": [1, 2, 3], **settings}])["first"] == verdict
+    assert confirmed_keys("conv/symmetry", maps=[{"kernel": [1, 2, 3], **settings}])["first"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("field", "kinds"), [(14, "conv maxpool maxpool conv"), (16, "maxpool conv maxpool conv")]
+)
+def test_a_field_between_the_multiples_needs_a_convolution_before_a_pool(field, kinds):
+    pins = {"shrink": 4, "kernel": 3, "pools": True, "output_length": 32}
+    key = confirmed_keys("conv/build-stack", field=field, **pins)["stack"]
+    assert [line.partition("(")[0] for line in key.splitlines()] == kinds.split()
 
 
 @pytest.mark.parametrize(

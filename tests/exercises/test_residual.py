@@ -1,9 +1,12 @@
 """The course's examples of residual networks, with pinned parameters."""
 
+import shutil
 from fractions import Fraction
 
 import pytest
 
+from grader import api
+from grader.bank.catalogue import BUILT_IN
 from tests.exercises.confirmed import confirmed_keys as keys
 
 
@@ -39,3 +42,22 @@ def test_variance_after_twenty_blocks(design, variance):
 @pytest.mark.parametrize(("limit", "first"), [(1000, 10), (1024, 11), (34 * 10**37, 128)])
 def test_first_block_past_a_limit(limit, first):
     assert keys("residual/variance", start=1, limit=limit)["first"] == first
+
+
+@pytest.mark.parametrize(
+    ("stem", "right", "wrong", "part"),
+    [
+        ("he_init", "Fraction(2, fan_in), p.layers", "Fraction(2, fan_in + 1), p.layers", "variance"),
+        ("he_init", "* p.width / 2", "* (p.width + 1) / 2", "gain"),
+        ("variance", "found[-1] + blocks", "found[-1] + blocks - 1", "variance"),
+        ("variance", ".bit_length()", ".bit_length() + 1", "first"),
+    ],
+)
+def test_torch_notices_a_formula_that_is_off_by_one(tmp_path, stem, right, wrong, part):
+    for folder in ("exercises", "solutions", "templates"):
+        shutil.copytree(BUILT_IN / folder / "residual", tmp_path / folder / "residual")
+    path = tmp_path / "exercises" / "residual" / f"{stem}.py"
+    path.write_text(path.read_text().replace(right, wrong))
+    (result,) = api.verify([f"residual/{stem.replace('_', '-')}"], count=10, bank=tmp_path)
+    assert "The two routes disagree" in result.fault
+    assert f"part '{part}'" in result.fault

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from grader.engine.regions.stacks import EXACT_BELOW
+from grader.engine.scaling import EXACT_BELOW
 
 ROUNDING = 2.0**-52  # twice what one operation can lose, relative to its result
 FLOOR = 2.0**-120

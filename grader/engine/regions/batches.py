@@ -12,7 +12,8 @@ from torch import Tensor
 
 from grader.engine.regions.balls import ROUNDING, Ball, Extent, confine
 from grader.engine.regions.boxes import Walls
-from grader.engine.regions.stacks import EXACT_BELOW, Array, Layer, Stack, to_integers
+from grader.engine.regions.stacks import Layer, Stack, to_integers
+from grader.engine.scaling import EXACT_BELOW, Array
 
 # Floats such as 0.5 or 0.375 are worth scaling to integers; those with more binary places are not.
 _SHORT_FLOAT = 2.0**16

@@ -14,7 +14,7 @@ import numpy as np
 
 from grader.engine.errors import EngineError
 from grader.engine.regions.reading import exact_number
-from grader.engine.regions.stacks import Array
+from grader.engine.scaling import Array
 
 Box = Sequence[Sequence[Any]] | None
 

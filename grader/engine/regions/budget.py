@@ -10,7 +10,8 @@ from torch import Tensor
 from grader.engine.devices import free_bytes
 from grader.engine.errors import EngineError
 from grader.engine.regions.batches import Batch
-from grader.engine.regions.stacks import Array, Stack
+from grader.engine.regions.stacks import Stack
+from grader.engine.scaling import Array
 
 # By number of inputs: each one more makes a region several times dearer to find.
 MAX_REGIONS = MappingProxyType({1: 1_000_000, 2: 1_000_000, 3: 400_000, 4: 100_000, 5: 30_000, 6: 10_000})

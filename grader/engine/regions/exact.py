@@ -6,7 +6,8 @@ import numpy as np
 
 from grader.engine.regions.boxes import Walls
 from grader.engine.regions.points import integer_points
-from grader.engine.regions.stacks import Array, Layer, to_integers
+from grader.engine.regions.stacks import Layer, to_integers
+from grader.engine.scaling import Array
 
 _WEIGHTS_AT_ONCE = 2**22
 

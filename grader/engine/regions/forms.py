@@ -6,7 +6,7 @@ from torch import Tensor
 from grader.engine.regions.balls import ROUNDING, Ball, Extent, confine
 from grader.engine.regions.batches import Batch
 from grader.engine.regions.indexing import counting, inverse
-from grader.engine.regions.stacks import EXACT_BELOW
+from grader.engine.scaling import EXACT_BELOW
 
 
 def input_forms(batch: Batch, cells: int) -> Ball:

@@ -11,7 +11,8 @@ import numpy as np
 
 from grader.engine.regions.boxes import Walls
 from grader.engine.regions.exact import ExactCells
-from grader.engine.regions.stacks import Array, Stack, to_fractions
+from grader.engine.regions.stacks import Stack, to_fractions
+from grader.engine.scaling import Array
 
 Point = tuple[Fraction, ...]
 

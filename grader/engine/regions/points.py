@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from grader.engine.regions.balls import VERTEX_ROUNDING_PER_AXIS, Ball
-from grader.engine.regions.stacks import Array
+from grader.engine.scaling import Array
 
 
 class _Expansion(NamedTuple):

@@ -14,7 +14,8 @@ import torch
 from torch import nn
 
 from grader.engine.errors import EngineError
-from grader.engine.regions.stacks import EXACT_BELOW, Array, Layer, Stack, compose
+from grader.engine.regions.stacks import Layer, Stack, compose
+from grader.engine.scaling import EXACT_BELOW, Array
 
 Net = nn.Module | Sequence[Sequence[Any]]
 

@@ -4,18 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-
-# Every integer of smaller magnitude is a float64.
-EXACT_BELOW = 2**53
+from grader.engine.scaling import Array, to_ratios
 
 to_fractions: Callable[[Array, Array], Array] = np.frompyfunc(Fraction, 2, 1)
-_to_ratios = np.frompyfunc(lambda number: number.as_integer_ratio(), 1, 2)
 
 
 class Layer(NamedTuple):
@@ -57,8 +52,8 @@ def to_integers(layers: Sequence[Layer], nets: int) -> tuple[list[Layer], Array]
         if weight.dtype.kind == bias.dtype.kind == "i":
             scaled.append(Layer(weight.astype(object), bias * scale[:, None]))
             continue
-        weight_top, weight_bottom = _to_ratios(weight)
-        bias_top, bias_bottom = _to_ratios(bias)
+        weight_top, weight_bottom = to_ratios(weight)
+        bias_top, bias_bottom = to_ratios(bias)
         still_needed = bias_bottom // np.gcd(bias_bottom, scale[:, None])
         bottoms = np.concatenate([weight_bottom.reshape(nets, -1), still_needed], axis=1)
         factor = np.array([math.lcm(*row) for row in bottoms.tolist()], dtype=object)

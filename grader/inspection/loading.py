@@ -1,0 +1,112 @@
+"""From what a user names to a network: a Python reference, JSON text or a file."""
+
+import importlib
+import json
+import re
+import runpy
+import sys
+import warnings
+from collections.abc import Mapping
+from contextlib import redirect_stdout, suppress
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from grader.errors import InputError, suggest
+from grader.files import read_text
+
+# A class or function that builds a larger network than this is left to build it without weights.
+MOST_WEIGHTS_ALLOCATED = 1_000_000
+_REFERENCE = re.compile(r"(.+\.py|[\w.]+):[\w.]+")
+
+
+class _Written(float):
+    """A decimal in JSON, which prints with all the digits that it was given."""
+
+    def __init__(self, text: str) -> None:
+        if re.search(r"[eE][-+]?0*[1-9][0-9]{3}", text):
+            raise InputError(f"The exponent of {text:.40} is too large: use at most three digits.")
+        self._text = text
+
+    def __str__(self) -> str:
+        return self._text
+
+
+def load_network(network: Any, case: str | None) -> Any:
+    """A module, or an object with `layers`."""
+    if isinstance(network, str) and network.lstrip().startswith(("[", "{")):
+        network = _choose_case(_read_json(network, "The layer list"), case)
+    elif isinstance(network, str) and _REFERENCE.fullmatch(network):
+        network = _import(network)
+    elif isinstance(network, str | Path):
+        network = _choose_case(_read_json(read_text(Path(network)), str(network)), case)
+    if isinstance(network, list | tuple):
+        return {"layers": network}
+    if isinstance(network, nn.Module) or (isinstance(network, Mapping) and "layers" in network):
+        return network
+    raise InputError(
+        f"Expected a torch.nn.Module, a list of layers or an object with 'layers', not {network!r:.60}."
+    )
+
+
+def _read_json(text: str, where: str) -> list[Any]:
+    """Each JSON value in the text, which may hold one to a line."""
+    decoder, values, position = json.JSONDecoder(parse_float=_Written), [], 0
+    try:
+        while rest := text[position:].lstrip():
+            value, position = decoder.raw_decode(text, len(text) - len(rest))
+            values.append(value)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{where} is not JSON: {error}.") from error
+    if not values:
+        raise InputError(f"{where} is empty.")
+    return values
+
+
+def _choose_case(values: list[Any], case: str | None) -> Any:
+    if case is None and len(values) == 1:
+        return values[0]
+    by_id = {str(value["id"]): value for value in values if isinstance(value, dict) and "id" in value}
+    if case is None:
+        raise InputError(f"There are {len(values)} networks: choose one with --id ({', '.join(by_id)}).")
+    if case not in by_id:
+        raise InputError(f"No network has the id '{case}'.{suggest(case, by_id)}")
+    return by_id[case]
+
+
+def _import(reference: str) -> Any:
+    """The object that `package.module:attribute` or `file.py:attribute` names, built if it is a builder."""
+    where, _, attribute = reference.rpartition(":")
+    is_file = where.endswith(".py")
+    folder = str(Path(where).absolute().parent if is_file else Path.cwd())
+    sys.path.insert(0, folder)
+    try:
+        with redirect_stdout(sys.stderr):  # the results have standard output to themselves
+            importlib.invalidate_caches()
+            names = runpy.run_path(where) if is_file else vars(importlib.import_module(where))
+            first, *rest = attribute.split(".")
+            if first not in names:
+                public = (name for name in names if not name.startswith("_"))
+                raise InputError(f"{where} has no '{first}'.{suggest(first, public)}")
+            found = reduce(getattr, rest, names[first])
+            return _build(found) if callable(found) and not isinstance(found, nn.Module) else found
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:  # this is the user's own code
+        raise InputError(f"Cannot load '{reference}': {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(folder)
+
+
+def _build(builder: Any) -> Any:
+    with suppress(Exception), torch.device("meta"), warnings.catch_warnings(action="ignore"):
+        outline = builder()
+        if sum(weight.numel() for weight in outline.parameters()) > MOST_WEIGHTS_ALLOCATED:
+            return outline
+    # It is small, or needs real values. The seed makes random weights give the same regions each time.
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        return builder()
