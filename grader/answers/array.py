@@ -1,14 +1,14 @@
 """A vector, a matrix or a set of numbers, judged entry by entry."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar
 
 from grader.answers.forms import listed
 from grader.answers.marks import Mark, Reading, Samples, frozen
-from grader.answers.notation.grid import Grid, flattened
+from grader.answers.notation.grid import Grid, as_list, as_matrix, flattened
 from grader.answers.notation.limits import Unreadable
 from grader.answers.notation.lists import Listing, read_array
 from grader.answers.numeric import Numeric, approximately, as_tex, plain_number, precision_sentence, written
@@ -17,19 +17,23 @@ from grader.answers.part import unreadable
 Entries = Sequence["int | Fraction | float | Entries"]
 _MOST_NAMED = 6
 _RUN_TOGETHER = re.compile(r"(?:[^=]{0,40}=)?[\s`$]*(0\d+|\d{3,})[\s`$.]*", re.ASCII)
+_RUN_TOGETHER_ROWS = re.compile(r"[\s\[]*+(?=(?s:.*)\b0\d)([01]{2,}+)(?:[\s,;\[\]]++[01]{2,}+)++[\s\]]*+")
+_COMMA_IN_A_NUMBER = re.compile(r"(?<=\d),(?=\d+(?:[\s\])]*$| *[;\n]))", re.ASCII)
 
 
 def _run_together(typed: str) -> Unreadable | None:
     """`10010` may be five entries. Only the text decides, so the advice tells nothing of the key's size."""
-    found = _RUN_TOGETHER.fullmatch(typed)
+    found = _RUN_TOGETHER.fullmatch(typed) or _RUN_TOGETHER_ROWS.fullmatch(typed)
     advice = "these digits could be several entries; put commas between entries, and brackets round the list"
     return Unreadable(advice, found.start(1)) if found else None
 
 
 def _as_tuples(answer: Any) -> Any:
-    if not isinstance(answer, list | tuple | range):
+    if not isinstance(answer, (list, tuple, range)):
         return plain_number(answer)
-    return tuple([entry if type(entry) is int else _as_tuples(entry) for entry in answer])
+    if {int}.issuperset(map(type, answer)):
+        return tuple(answer)
+    return tuple(map(_as_tuples, answer))
 
 
 def _size(shape: tuple[int, ...]) -> str:
@@ -74,6 +78,13 @@ class Array(Numeric):
             return unreadable(doubt, typed, mark.reading)
         return mark
 
+    def _restatements(self, typed: str) -> Iterator[str]:
+        """`0,5; 1,25` is a matrix, unless a list of decimals was asked for."""
+        pointed, commas = _COMMA_IN_A_NUMBER.subn(".", typed)
+        if commas and "," not in pointed and "." not in typed and re.search(r"[;\n]", typed.strip()):
+            yield pointed
+        yield from super()._restatements(typed)
+
     @classmethod
     def echo(cls, public: Mapping[str, Any], typed: str) -> Reading:
         reading = super().echo(public, typed)
@@ -81,8 +92,9 @@ class Array(Numeric):
         return Reading(reading.text, reading.tex, doubt.describe(typed)) if doubt else reading
 
     def _fitted(self, typed: Grid, listing: Listing) -> Grid:
-        key = self.grid(self.key)
-        shape = typed.shape
+        key, shape = self.key_grid, typed.shape
+        if shape == key.shape:
+            return typed
         # torch prints a layer's output with its batch and channel axes.
         while listing.printed and len(shape) > len(key.shape) and shape[0] == 1:
             shape = shape[1:]
@@ -94,7 +106,8 @@ class Array(Numeric):
         return typed
 
     def matches(self, typed: Grid, expected: Grid) -> bool:
-        if typed.is_vector() and expected.is_vector():
+        is_aligned = self.ordered and typed.shape == expected.shape
+        if not is_aligned and typed.is_vector() and expected.is_vector():
             typed, expected = self._as_vector(typed), self._as_vector(expected)
         return super().matches(typed, expected)
 
@@ -110,7 +123,8 @@ class Array(Numeric):
 
     @classmethod
     def _reading(cls, listing: Listing, value: Grid) -> Reading:
-        return Reading(value.text(approximately), (value.tex(lambda entry: as_tex(approximately(entry))),))
+        shown = list(map(approximately, value.entries))
+        return Reading(as_list(value.shape, shown), (as_matrix(value.shape, list(map(as_tex, shown))),))
 
     def _remark(self, typed: Grid, key: Grid) -> str:
         if not self.ordered:
@@ -152,7 +166,7 @@ class Array(Numeric):
 
     def samples(self) -> Samples:
         text = self.key_text()
-        key = self.grid(self.key)
+        key = self.key_grid
         right = [text, text.replace(",", ""), f"tensor({text})", f"${self.key_tex()}$"]
         shifted = key.nested(lambda entry: (entry or 0) + 2) or [1]
         wrong = [self.typed_form(_as_tuples(shifted)), self.typed_form((*key.entries, 7))]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import permutations
+from itertools import compress, permutations
 from typing import Any, ClassVar, Literal
 
 from grader.answers import remarks
@@ -23,7 +23,7 @@ from grader.answers.values.comparison import Trace, difference, equal, rising
 from grader.answers.values.evaluation import Budget
 from grader.answers.values.exact import check_limits
 
-_fits = lru_cache(maxsize=4096)(Form.fits)  # many students type the same line
+_fits = lru_cache(maxsize=512)(Form.fits)  # many students type the same line
 _LOSS = Role(of_log=True, minimised=True)
 _AFTER_A_SLIP = 0.5  # the share of a stage that a sound step from a bad line earns
 
@@ -103,9 +103,8 @@ class Derivation(Symbolic):
 
         verdict: Verdict = "partial" if credit else "unreadable" if bad and bad.problem else "wrong"
         opening = "" if not bad else reading.problem if bad.problem else f"Line {bad.line} {bad.failure}."
-        message = " ".join(
-            filter(None, [opening, "" if verdict == "unreadable" else self._stages_message(shares)])
-        )
+        stages = "" if verdict == "unreadable" else self._stages_message(shares)
+        message = " ".join(filter(None, [opening, _false_equation(steps) if min(shares) < 1 else "", stages]))
         remark = ""
         if reveal and bad and bad.trace and bad.found:
             remark = f"Line {bad.line}: {remarks.objective_remark(bad.trace, self.likelihood.nll, bad.found)}"
@@ -127,7 +126,11 @@ class Derivation(Symbolic):
                 if shape in seen:
                     fits[:] = [False] * len(fits)
                 seen.add(shape)
-        earned = assign([[at for at, fits in enumerate(fitting) if fits[n]] for n in range(len(self.stages))])
+        # The sides of a false equation are one line, however many they are.
+        lines = [-step.line if step.misequated else at for at, step in enumerate(sound)]
+        earned = assign(
+            [list(compress(lines, (fits[n] for fits in fitting))) for n in range(len(self.stages))]
+        )
         shares = [float(stage in earned.values()) for stage in range(len(self.stages))]
         if min(shares) < 1:
             slip, carried = self._carried_on(own, budget)
@@ -300,6 +303,13 @@ def _slips(part: Derivation) -> tuple[Trace | None, ...]:
         for each in part.mistakes
     )
     return tuple(next((step.trace for step in steps if step.failure), None) for steps in mistaken)
+
+
+def _false_equation(steps: list[Step]) -> str:
+    line = next((step.line for step in steps if step.misequated), None)
+    return (
+        f"Line {line} has = between formulas that are not equal, so it earns one stage only." if line else ""
+    )
 
 
 def _described(number: int, problem: Unreadable, lines: list[Line], typed: str) -> str:

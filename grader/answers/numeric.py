@@ -2,9 +2,12 @@
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, ClassVar
 
 from grader.answers.forms import ANY_FORM, Form
@@ -18,6 +21,7 @@ from grader.answers.notation.reader import agreed, open_question
 from grader.answers.notation.symbols import NO_SYMBOLS
 from grader.answers.notation.tree import Node, Rational
 from grader.answers.part import Part, unreadable
+from grader.answers.restating import restatements
 from grader.answers.values.evaluation import MAX_STEPS, Budget
 from grader.answers.values.exact import value_of
 
@@ -27,9 +31,9 @@ _MEASUREMENT_ERROR = 1e-9
 
 def plain_number(value: Any) -> int | Fraction | float:
     """A number of any library as one of Python's own. ValueError if it is not a finite number."""
-    if type(value) is int:
+    if type(value) is int or (type(value) is Fraction and value.denominator != 1):
         return value
-    if isinstance(value, numbers.Rational):
+    if type(value) is not float and isinstance(value, numbers.Rational):
         top, bottom = int(value.numerator), int(value.denominator)
         return top if bottom == 1 else Fraction(top, bottom)
     try:
@@ -44,7 +48,7 @@ def exactly(value: int | Fraction | float) -> Rational:
     """A float stands for the short decimal that it was meant to be: 0.1 + 0.2 is 0.3."""
     if not isinstance(value, float):
         return value
-    return int(value) if value.is_integer() else Fraction(f"{value:.14g}")
+    return int(value) if value.is_integer() else Fraction(*Decimal(f"{value:.14g}").as_integer_ratio())
 
 
 def written(value: Entry, decimals: int | None = None) -> str:
@@ -75,6 +79,8 @@ def as_tex(text: str) -> str:
 
 def approximately(value: Entry) -> str:
     """Any value, in a few characters."""
+    if type(value) is int and -(10**20) < value < 10**20:
+        return str(value)
     if value is None or max(abs(value.numerator), value.denominator) < 10**20 > value.denominator**2:
         return written(value)
     exponent = round((abs(value.numerator).bit_length() - value.denominator.bit_length()) * math.log10(2))
@@ -116,9 +122,8 @@ class Numeric(Part):
                 )
 
     def _tidy_mistake(self, mistake: Mistake) -> Mistake:
-        if type(mistake.answer) is int and self.kind in ("integer", "number"):
-            return mistake
-        return Mistake(mistake.name, self._tidy(mistake.answer), mistake.hint)
+        answer = self._tidy(mistake.answer)
+        return mistake if answer is mistake.answer else Mistake(mistake.name, answer, mistake.hint)
 
     def _tidy(self, answer: Any) -> Any:
         """The author's value as hashable Python numbers. ValueError if it is not of this kind."""
@@ -138,7 +143,11 @@ class Numeric(Part):
         if not isinstance(answer, tuple):
             return Grid((), (exactly(answer),))
         shape, entries = flattened(answer)
-        return Grid(shape, tuple(map(exactly, entries)))
+        return Grid(shape, tuple(map(exactly, entries) if float in map(type, entries) else entries))
+
+    @cached_property
+    def key_grid(self) -> Grid:
+        return self.grid(self.key)
 
     def typed_grid(self, typed: str) -> Grid:
         """The value of an answer that is known to be readable."""
@@ -153,7 +162,7 @@ class Numeric(Part):
         if typed.shape != expected.shape:
             return False
         if self.places is None:
-            return typed.entries == expected.entries and None not in typed.entries
+            return typed.entries == expected.entries and typed.is_defined()
         return all(map(self.is_close, typed.entries, expected.entries))
 
     def is_close(self, typed: Entry, expected: Entry) -> bool:
@@ -166,9 +175,21 @@ class Numeric(Part):
         return bool(2 * gap * 10**self.places <= typed.denominator * expected.denominator)
 
     def judge(self, typed: str, reveal: bool) -> Mark:
-        return self.judge_against(self.grid(self.key), typed, reveal)
+        return self.judge_against(self.key_grid, typed, reveal)
 
     def judge_against(self, key: Grid, typed: str, reveal: bool) -> Mark:
+        mark = self._judge_as_read(key, typed, reveal)
+        if mark.verdict == "wrong":
+            with suppress(Unreadable):
+                for text in self._restatements(typed):
+                    if (restated := self._judge_as_read(key, text, False)).verdict == "right":
+                        return restated
+        return mark
+
+    def _restatements(self, typed: str) -> Iterator[str]:
+        return restatements(typed, self.typed_grid, exact=self.places is None)
+
+    def _judge_as_read(self, key: Grid, typed: str, reveal: bool) -> Mark:
         listing = self.listing(typed)
         value = _worked_out(listing)
         reading = self._reading(listing, value)
@@ -182,7 +203,7 @@ class Numeric(Part):
         if is_right:
             return Mark("right", 1.0, reading)
         mistake = next((each for each in self.mistakes if self.matches(value, self.grid(each.answer))), None)
-        message = "This has no value: check for a division by zero or the like." * (None in value.entries)
+        message = "This has no value: check for a division by zero or the like." * (not value.is_defined())
         return Mark("wrong", 0.0, reading, message, mistake, self._remark(value, key) if reveal else "")
 
     def _remark(self, typed: Grid, key: Grid) -> str:
@@ -225,22 +246,28 @@ class Numeric(Part):
         return self.grid(answer).text(lambda entry: written(entry, self.places))
 
     def key_tex(self) -> str:
-        return self.grid(self.key).tex(lambda entry: as_tex(written(entry, self.places)))
+        return self.key_grid.tex(lambda entry: as_tex(written(entry, self.places)))
 
     def clashes(self) -> list[str]:
-        earlier = [self.grid(self.key)]
-        clashing = []
+        earlier, clashing = [(self.key, _sketch(self.key))], []
+        unit = 0.0 if self.places is None else 10.0**-self.places
         for mistake in self.mistakes:
-            value = self.grid(mistake.answer)
-            typed = [value]
-            if self.places is not None:
-                typed.append(
-                    value._replace(entries=tuple(Fraction(written(e, self.places)) for e in value.entries))
-                )
-            if any(self.matches(spelling, other) for spelling in typed for other in earlier):
+            sketch = _sketch(mistake.answer)
+            # Floats spare most pairs the exact test.
+            reach = 2 * unit * len(sketch) + 1e-12 * math.hypot(*sketch)
+            near = [
+                a for a, other in earlier if len(other) == len(sketch) and math.dist(other, sketch) <= reach
+            ]
+            if near and any(self._is_taken_for(mistake.answer, answer) for answer in near):
                 clashing.append(mistake.name)
-            earlier.append(value)
+            earlier.append((mistake.answer, sketch))
         return clashing
+
+    def _is_taken_for(self, answer: Any, other: Any) -> bool:
+        """Whether it matches, as it is or as a student would round it."""
+        value, expected = self.grid(answer), self.grid(other)
+        rounded = Grid(value.shape, tuple(Fraction(written(entry, self.places)) for entry in value.entries))
+        return self.matches(value, expected) or self.matches(rounded, expected)
 
     def disagreement(self, measured: Any) -> str | None:
         try:
@@ -280,7 +307,15 @@ class Numeric(Part):
     def restored(cls, data: Any) -> Any:
         if isinstance(data, list):
             return tuple([entry if type(entry) is int else cls.restored(entry) for entry in data])
-        return Fraction(data) if isinstance(data, str) else data
+        return Fraction(*map(int, data.split("/"))) if isinstance(data, str) else data
+
+
+def _sketch(answer: Any) -> list[float]:
+    """Its entries in rising order, or none if floats cannot hold them."""
+    try:
+        return sorted(map(float, flattened(answer)[1])) if type(answer) is tuple else [float(answer)]
+    except OverflowError:
+        return []
 
 
 def _is_literal(node: Node) -> bool:

@@ -41,11 +41,13 @@ def _followed(part: Part, sources: list[tuple[Numeric, str, Mark]]) -> Grid | No
         values[source.name] = value = source.typed_grid(text)
         if mark.verdict == "wrong" and _is_degenerate(value):
             return None
+        if mark.verdict == "right" and not source.matches(value, source.key_grid):  # it was restated
+            values[source.name] = source.key_grid
     try:
         expected = part.follows.apply(values)
     except Unreadable:
         return None
-    return expected if any(expected.entries) and None not in expected.entries else None
+    return expected if any(expected.entries) and expected.is_defined() else None
 
 
 def _is_degenerate(value: Grid) -> bool:
@@ -65,12 +67,12 @@ def check_follows(parts: Sequence[Part]) -> list[str]:
         sources = _sources(part, parts[:place])
         subject = f"Part '{part.name}': the follow-through formula {part.follows.to_data()!r}"
         try:
-            found = part.follows.apply({source.name: source.grid(source.key) for source in sources})
+            found = part.follows.apply({source.name: source.key_grid for source in sources})
         except Unreadable as problem:
             problems.append(f"{subject} cannot be worked out: {problem.cause}.")
             continue
         if not sources:
             problems.append(f"{subject} names no earlier integer, number, shape or array.")
-        elif not part.matches(found, part.grid(part.key)):
+        elif not part.matches(found, part.key_grid):
             problems.append(f"{subject} gives {found.text(approximately)}, but the key is {part.key_text()}.")
     return problems

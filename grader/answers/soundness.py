@@ -13,7 +13,15 @@ from grader.answers.notation.lines import Line
 from grader.answers.notation.reader import Formula, Readings, agreed
 from grader.answers.notation.tree import Node
 from grader.answers.symbolic import trace_of
-from grader.answers.values.comparison import Difference, Trace, difference, falling, rising, typed_trace
+from grader.answers.values.comparison import (
+    Difference,
+    Trace,
+    difference,
+    equal,
+    falling,
+    rising,
+    typed_trace,
+)
 from grader.answers.values.evaluation import Budget
 from grader.answers.values.exact import check_limits
 from grader.answers.values.points import Space
@@ -38,6 +46,7 @@ class Step:
     failure: str = ""  # how it fails, as the end of a sentence; empty for a sound step
     found: Difference | None = None
     only_unfinished: bool = False  # whether its one fault is that nothing follows it
+    misequated: bool = False  # whether its line puts `=` between sound formulas that are not equal
 
 
 class Likelihood:
@@ -97,9 +106,16 @@ class Likelihood:
                     return []
         if line.problem:
             raise line.problem
-        *earlier, last = line.steps
-        sides = [*(side for side in earlier if self._is_step(side.first.tree)), last]
-        return [self._step(number, side, budget) for side in sides]
+        steps = {
+            place: self._step(number, side, budget)
+            for place, side in enumerate(line.steps)
+            if place == len(line.steps) - 1 or self._is_step(side.first.tree)
+        }
+        pairs = ((steps.get(place - 1), steps.get(place)) for place in line.equations)
+        if any(left and right and _are_unequal(left, right, budget) for left, right in pairs):
+            for step in steps.values():
+                step.misequated = True
+        return list(steps.values())
 
     def _is_sound(self, node: Node, budget: Budget) -> bool:
         return self.role(typed_trace(node, self.space, budget), budget)[0] is not None
@@ -137,6 +153,17 @@ class Likelihood:
             all(math.isclose(slope * point.get(size, 1), 1, rel_tol=1e-6) for point, slope in slopes)
             for size in ("", *self.space.symbols.sizes)
         )
+
+
+def _are_unequal(left: Step, right: Step, budget: Budget) -> bool:
+    """Of two sound steps. `argmin` and `+ const` say that they are alike, not that their values are equal."""
+    if not (left.role and left.trace and left.formula and right.role and right.trace and right.formula):
+        return False
+    if left.formula.goal or right.formula.goal:
+        return False
+    if tree.UNNAMED_CONSTANT in (*tree.walk(left.trace.tree), *tree.walk(right.trace.tree)):
+        return left.role != right.role
+    return left.role != right.role or difference(left.trace, right.trace, equal, budget) is not None
 
 
 def follows_from(slip: Trace, later: Trace, may_turn: bool, budget: Budget) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from grader.answers import read
-from grader.answers.code.files import code_of
+from grader.answers.code.files import code_of, notebook_damage
 from grader.errors import InputError
 from grader.files import decode, read_text
 from grader.marking.pairing import neighbours, precedence
@@ -39,12 +39,15 @@ class Checked:
 def check(path: Path) -> Checked:
     """`path` is an answers file, a script or a notebook. The others are looked for beside it."""
     text, code = read_text(path), None
+    damage = notebook_damage(path.name, text)
     if is_code(path.name, text):
         text, code = written_part(text), code_of(path.name, text)
         if not (read_header(text) and read_specs(code)):
             text = next(filter(read_header, _beside(path, code=False)), text)
     header = read_header(text)
     if header is None:
+        if damage:
+            raise InputError(f"{path} cannot be opened: {damage}")
         raise InputError(
             f"{path} has no header with a set, a student and a sheet code, so it cannot be marked. "
             "Start from the answers.md that you were given, or download it from your sheet."

@@ -23,7 +23,7 @@ def kind_of_slip(part: Part, typed: str, mark: Mark) -> str | None:
 
 
 def _relation(part: Numeric, typed: str) -> str | None:
-    found, key = part.typed_grid(typed).entries, part.grid(part.key).entries
+    found, key = part.typed_grid(typed).entries, part.key_grid.entries
     if len(found) != len(key):
         return f"too {'many' if len(found) > len(key) else 'few'} entries"
     if len(key) > 1 and found == key[::-1]:

@@ -5,18 +5,21 @@ from grader.answers.notation.grid import Entry
 from grader.answers.numeric import Numeric, approximately, written
 
 _LONGEST = 1000
+_MOST_BITS = 500
 
 
 def value_text(part: Part, typed: str | None = None) -> str | None:
     """Of a readable answer, or else of the key, to the precision that was asked. None for other kinds."""
     if not isinstance(part, Numeric):
         return None
-    grid = part.grid(part.key) if typed is None else part.typed_grid(typed)
+    grid = part.key_grid if typed is None else part.typed_grid(typed)
     return ", ".join([_rounded(entry, part.places) for entry in grid.entries])[:_LONGEST]
 
 
 def _rounded(entry: Entry, places: int | None) -> str:
-    if entry is None or max(abs(entry.numerator), entry.denominator).bit_length() > 500:
+    if type(entry) is int and entry.bit_length() <= _MOST_BITS:
+        return str(entry)
+    if entry is None or max(abs(entry.numerator), entry.denominator).bit_length() > _MOST_BITS:
         return approximately(entry)
     text = written(entry, places)
     return text.rstrip("0").rstrip(".") if "." in text else text

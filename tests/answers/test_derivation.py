@@ -229,3 +229,26 @@ def test_likelihoods_are_told_apart_however_small_they_are(symbols, free, densit
     bad += ["prod_i (D)^(1 + (i > 2))", "(I - 2) prod_i (D)", "-log(1e-12 + prod_i (D))"]
     assert [line for line in sound if first_bad_line(line.replace("D", density))] == []
     assert [line for line in bad if first_bad_line(line.replace("D", density)) != 1] == []
+
+
+LOG_OF_PRODUCT = f"-log({LIKELIHOOD})"
+
+
+@pytest.mark.parametrize(
+    ("lines", "thirds"),
+    [
+        ([f"{LIKELIHOOD} = {NLL} = {SQUARES}"], 1),
+        ([f"{LIKELIHOOD} = {NLL}", SQUARES], 2),
+        ([LIKELIHOOD, f"-log L = {NLL} = {SQUARES}"], 2),
+        ([LIKELIHOOD, f"{SQUARES}/(2 sigma^2) &= {SQUARES}"], 2),
+        ([f"{LOG_OF_PRODUCT} = {NLL}", SQUARES], 3),
+        ([f"{LOG_OF_PRODUCT} = {SQUARES}/(2 sigma^2) + const", SQUARES], 3),
+        ([f"L = {LIKELIHOOD} => -log L = {NLL} ∝ {SQUARES}"], 3),
+        ([f"argmax {LIKELIHOOD} = argmin {NLL} = argmin {SQUARES}"], 3),
+        ([LIKELIHOOD, f"{NLL} = {SQUARES}", SQUARES], 3),
+    ],
+)
+def test_a_false_equation_earns_one_stage(lines, thirds):
+    found = mark(DERIVATION, *lines)
+    assert found.credit == pytest.approx(thirds / 3)
+    assert ("not equal" in found.message) == (thirds < 3)

@@ -191,3 +191,23 @@ def test_one_entry_needs_no_brackets():
 
 def test_a_later_negative_entry_is_not_spaced_as_a_subtraction():
     assert Array("a", key=[1, -3]).key_tex() == r"\left[1, -3\right]"
+
+
+@given(
+    st.lists(st.lists(st.integers(-30, 30), min_size=2, max_size=2), min_size=2, max_size=4), st.booleans()
+)
+def test_a_mistake_clashes_if_typing_it_would_not_name_it(rows, ordered):
+    key, *answers = ([Fraction(entry, 400) for entry in row] for row in rows)
+    mistakes = [Mistake(str(number), answer, "") for number, answer in enumerate(answers)]
+    part = Array("a", key=key, decimals=2, ordered=ordered, mistakes=mistakes)
+    exact = {each.name: str(list(map(str, each.answer))).replace("'", "") for each in mistakes}
+    assert part.clashes() == [
+        each.name
+        for each in part.mistakes
+        if any(part.mark(typed).mistake != each for typed in (exact[each.name], part.text_of(each)))
+    ]
+
+
+def test_counts_beyond_floats_clash_only_when_equal():
+    mistakes = [Mistake("near", 2**2000 + 1, ""), Mistake("same", 2**2000, "")]
+    assert Integer("a", key=2**2000, mistakes=mistakes).clashes() == ["same"]

@@ -6,9 +6,13 @@ environment of its own with sympy, or it is left out. Neither of them reads sums
 spellings, so they get the cases without families, already read: SymPy as expressions, untimed, and
 Math-Verify as clean LaTeX. Grader is timed on the raw text, once with each key new to it and once with the
 key's values kept, as they are when a class is marked.
+
+With `--families` it instead loads and marks a simulated class's answers to each written exercise, forgetting
+every typed text between students.
 """
 
 import json
+import random
 import signal
 import statistics
 import subprocess
@@ -17,10 +21,17 @@ import time
 from fractions import Fraction
 from functools import reduce
 
-from grader.answers import Array, Integer, Mistake, Part, compare, mark_parts
-from grader.answers.notation.printing import to_tex
+from grader import api
+from grader.answers import Array, Integer, Mistake, Part, compare, derivation, mark_parts
+from grader.answers.notation import reader
+from grader.answers.notation.printing import to_tex, to_text
 from grader.answers.notation.reader import read_formula
 from grader.answers.notation.symbols import declare
+from grader.answers.values import comparison
+from grader.bank.catalogue import Catalogue
+from grader.bank.dealer import Dealer
+from grader.bank.exercise import Exercise
+from grader.demo import _attempt
 from tests.answers import parts
 from tests.answers.corpus import ANSWERS, DERIVATIONS
 
@@ -206,7 +217,35 @@ def hot_paths():
     print(f"Import and mark one expression: {statistics.median(runs) * 1000:.0f} ms")
 
 
+def forget_typed_text():
+    for cache in (reader._read, to_text, to_tex, comparison._kept_trace, derivation._fits):
+        cache.cache_clear()
+
+
+def one_family(exercise, students=200, warming=60):
+    """Milliseconds a student, once the keys that a class shares have been seen."""
+    dealer, rng, seconds = Dealer(Exercise(Catalogue().find(exercise)), "standard", {}), random.Random(0), []
+    for student in range(warming + students):
+        dealt, ability = dealer.deal(str(student)).parts, rng.uniform(0.35, 1.0)
+        stored, typed = [part.to_data() for part in dealt], [_attempt(part, ability, rng) for part in dealt]
+        forget_typed_text()
+        start = time.process_time()
+        mark_parts([Part.from_data(data) for data in stored], typed)
+        seconds.append(time.process_time() - start)
+    return statistics.mean(seconds[warming:]) * 1000
+
+
+def families():
+    times = {each.id: one_family(each.id) for each in api.list_exercises() if "code" not in each.kinds}
+    for exercise in sorted(times, key=times.get):
+        print(f"{exercise:30} {times[exercise]:6.2f} ms")
+    print(f"median {statistics.median(times.values()):.2f} ms, mean {statistics.mean(times.values()):.2f} ms")
+
+
 if __name__ == "__main__":
-    if "--no-peers" not in sys.argv:
-        beside_peers()
-    hot_paths()
+    if "--families" in sys.argv:
+        families()
+    else:
+        if "--no-peers" not in sys.argv:
+            beside_peers()
+        hot_paths()

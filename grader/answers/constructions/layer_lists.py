@@ -4,7 +4,8 @@ import re
 from types import MappingProxyType
 from typing import NamedTuple
 
-from grader.answers.constructions.statements import closers, numbers, prepared
+from grader.answers.constructions.statements import numbers, prepared
+from grader.answers.notation.brackets import outermost
 from grader.answers.notation.limits import OverLimit, Unreadable, quoted
 
 MAX_LAYERS = 24
@@ -73,13 +74,12 @@ def read_layers(typed: str) -> tuple[Layer, ...]:
     text = "".join(char.lower() if char.isascii() else char for char in prepared(typed))
     text = text.rstrip().removesuffix(".")
     at, end = 0, len(text)
-    closers(text, at, end)
     while (wrapper := _WRAPPER.match(text, at, end)) and len(text[at:end].strip()) > 1:
-        closer = closers(text, at, end)[wrapper.end() - 1]
+        closer = outermost(text, at, end)[wrapper.end() - 1]
         if text[closer + 1 : end].strip():
             break
         at, end = wrapper.end(), closer
-    brackets = closers(text, at, end)
+    brackets = outermost(text, at, end)
     layers: list[Layer] = []
     while (at := _past_separators(text, at, end)) < end:
         head = _LAYER.match(text, at, end)
@@ -122,7 +122,7 @@ def _past_separators(text: str, at: int, end: int) -> int:
 
 
 def _arguments(text: str, start: int, end: int) -> list[_Argument]:
-    inner = closers(text, start, end).items()
+    inner = outermost(text, start, end).items()
     commas = [at for at in range(start, end) if text[at] == "," and not any(a < at < b for a, b in inner)]
     found = []
     for left, right in zip([start, *(at + 1 for at in commas)], [*commas, end], strict=True):

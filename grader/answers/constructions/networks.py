@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache
 from string import ascii_letters
 from typing import NamedTuple
 
 from grader.answers.constructions.statements import (
     Statement,
     bounded,
-    closers,
     numbers,
     plain_name,
     prepared,
@@ -18,9 +17,10 @@ from grader.answers.constructions.statements import (
 )
 from grader.answers.constructions.units import Network, Sum
 from grader.answers.notation import cleaning, tree
+from grader.answers.notation.brackets import outermost
 from grader.answers.notation.limits import OverLimit, Unreadable, quoted
-from grader.answers.notation.reader import Readings, read_span
-from grader.answers.notation.symbols import Symbols, declare
+from grader.answers.notation.reader import read_span
+from grader.answers.notation.symbols import declare
 from grader.answers.notation.tree import Node, Rational
 from grader.answers.values.exact import value_of
 
@@ -190,7 +190,7 @@ class _Reader:
             symbols = declare(dict.fromkeys(values, "real"))
         except ValueError:
             raise Unreadable("use fewer or plainer names, such as h1 and h2", start) from None
-        first, others = _readings(piece, start, symbols)
+        first, others = read_span(" " * start + piece, start, start + len(piece), symbols)
         self.used.update(tree.symbols_in(first.tree))
         found = self.value(first.tree, values, start)
         for other, fork in others:
@@ -214,7 +214,7 @@ class _Reader:
         piece = self.text[start:end]
         pending = [(start, end)]
         for span in pending:
-            for opener, closer in closers(self.text, *span).items():
+            for opener, closer in outermost(self.text, *span).items():
                 called = _CALLED.search(self.text, max(span[0], opener - 30), opener)
                 name = plain_name(called[1]) if called else ""
                 function = scope.get(name)
@@ -277,16 +277,18 @@ def _without_checks(lines: list[Statement]) -> list[Statement]:
     return kept
 
 
-@lru_cache(maxsize=1024)
-def _readings(piece: str, start: int, symbols: Symbols) -> Readings:
-    return read_span(" " * start + piece, start, start + len(piece), symbols)
-
-
 def _combined(weighted: Iterable[tuple[Rational, Sum]], position: int) -> Sum:
     terms: dict[int, Rational] = {}
     bias: Rational = 0
     for factor, total in weighted:
-        bias = bounded(bias + factor * total.bias, position)
+        if total.bias:
+            bias = _added(bias, factor, total.bias, position)
         for source, weight in total.terms:
-            terms[source] = bounded(terms.get(source, 0) + factor * weight, position)
-    return Sum(tuple(sorted(term for term in terms.items() if term[1])), bias)
+            terms[source] = _added(terms.get(source, 0), factor, weight, position)
+    return Sum(tuple(sorted([term for term in terms.items() if term[1]])), bias)
+
+
+def _added(total: Rational, factor: Rational, value: Rational, position: int) -> Rational:
+    """`total + factor * value`, without the steps that change nothing: fractions are slow."""
+    product = value if factor == 1 else factor if value == 1 else factor * value
+    return bounded(total + product if total else product, position)

@@ -118,7 +118,8 @@ class ScaleAndOffset(Construction[Affine]):
         ]
 
     def alike(self, symptom: Any, other: Any) -> bool:
-        return max(abs(a - b) for a, b in zip(symptom, other, strict=True)) <= float(self.tolerance)
+        tolerance = float(self.tolerance)
+        return all(abs(a - b) <= tolerance for a, b in zip(symptom, other, strict=True))
 
     def instructions(self) -> str:
         example = "gamma = 70.25, delta = -90"

@@ -5,21 +5,25 @@ import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 from string import digits
 from typing import NamedTuple
 
 from grader.answers.notation import cleaning
+from grader.answers.notation.brackets import outermost
 from grader.answers.notation.grid import Grid
-from grader.answers.notation.limits import MAX_LINES, MAX_NESTING, OverLimit, Unreadable, quoted
+from grader.answers.notation.limits import MAX_LINES, OverLimit, Unreadable
 from grader.answers.notation.lists import Listing, read_array
 from grader.answers.notation.quantities import ENTRY, read_number
 from grader.answers.notation.reader import open_question
 from grader.answers.notation.tree import Rational
 from grader.answers.notation.vocabulary import GREEK_LETTERS
+from grader.answers.restating import is_rounding_of
 from grader.answers.values.exact import value_of
 
 MAX_CHARACTERS = 4_000
 _MOST_DIGITS = 40  # fewer than an irrational value is worked out to, so that exact reading refuses one
+_TOO_LONG = 10**_MOST_DIGITS
 
 _NAME = r"\\?[^\W\d_][^\W_]{0,19}'{0,2}(?:_(?:\{[\w, ]{1,9}\}|[^\W_]{1,9}))?'{0,2}"
 _HEAD = rf"(?P<name>{_NAME})(?: ?[(\[](?P<argument>[\w, ]{{1,20}})[)\]])? {{0,80}}(?::=|=(?!=)|[:≈]|\\approx)"
@@ -29,11 +33,10 @@ _LIST_MARK = (
     rf"^[ \t]{{0,9}}(?:[-•*]|\d{{1,2}}[.)])(?= +(?:{_HEAD}|(?i:conv|nn\.|\w{{0,8}}[- ]?pool|relu *$)))"
 )
 _PASSED_OVER = re.compile(rf"#[^\n]*|&(?= {{0,3}}=)|\\q?quad\b|{_LIST_MARK}", re.MULTILINE)
-_RECURRING = re.compile(r"\d\.\(\d+\)")
 _LIST = r"\[[^=:]*\]|\([^=:(),]*,[^=:()]*\)"
 _LIST_THEN_NUMBER = re.compile(rf"\s*(?:w ?= ?)?({_LIST})\s*[,;\n]\s*([^\s\[\]=:,;][^\[\]=:,;]*)")
 # In `3 sqrt(2)`, the space does not separate two entries.
-_ONE_NUMBER = re.compile(r"(?=.*[a-z√])(?!.*\\begin)[^\[,;&\n]*")
+_ONE_NUMBER = re.compile(r"(?=.*[a-z√]|[-\d.]+(?:\.\.\.|…)$)(?!.*\\begin)[^\[,;&\n]*")
 _NEW_LINE = re.compile(r"(?<=[\w)\]}'])[ \t\r]{0,80}[\n;]\s{0,80}(?=[\w(\\])")
 
 
@@ -48,31 +51,10 @@ def prepared(typed: str) -> str:
     """Cleaned text without its comments and list marks. Positions stay true."""
     if len(typed) > MAX_CHARACTERS:
         raise OverLimit("the characters in a construction", MAX_CHARACTERS)
-    text = _PASSED_OVER.sub(cleaning.blanked, cleaning.clean(typed))
-    if recurring := _RECURRING.search(text):  # it would be read as a product
-        raise Unreadable("write a recurring decimal as a fraction", recurring.start())
-    return text
+    return _PASSED_OVER.sub(cleaning.blanked, cleaning.clean(typed))
 
 
-def closers(text: str, start: int, end: int) -> dict[int, int]:
-    """Where each outermost bracket of a span closes, by where it opens."""
-    pairs, opened = {}, []
-    for bracket in re.compile(r"[(\[{}\])]").finditer(text, start, end):
-        if bracket[0] in "([{":
-            opened.append(bracket.start())
-            if len(opened) > MAX_NESTING:
-                raise OverLimit("nesting", MAX_NESTING)
-        elif not opened:
-            raise Unreadable(f"{quoted(bracket[0])} closes a bracket that was not opened", bracket.start())
-        elif len(opened) == 1:
-            pairs[opened.pop()] = bracket.start()
-        else:
-            opened.pop()
-    if opened:
-        raise Unreadable("this bracket is not closed", opened[-1])
-    return pairs
-
-
+@lru_cache(maxsize=512)
 def plain_name(label: str) -> str:
     """What `h_1`, `h_{1}` and `h₁` have in common, with Greek letters spelled out."""
     name = "".join(GREEK_LETTERS.get(char, char) for char in unicodedata.normalize("NFKC", label))
@@ -85,7 +67,7 @@ def statements(text: str, formulas: bool = False) -> list[Statement]:
 
     A bare list and then a number, as in `[1, 2], 3`, are `w` and `b`.
     """
-    brackets = closers(text, 0, len(text))
+    brackets = outermost(text, 0, len(text))
     if not formulas and (bare := _LIST_THEN_NUMBER.fullmatch(text)):
         return [
             Statement(name, "", *cleaning.trimmed(text, *bare.span(at))) for at, name in enumerate("wb", 1)
@@ -116,9 +98,10 @@ def statements(text: str, formulas: bool = False) -> list[Statement]:
 def bounded(value: Rational | None, position: int) -> Rational:
     if value is None:
         raise Unreadable("this has no value: check for a division by zero or the like", position)
-    if max(abs(value.numerator), value.denominator) >= 10**_MOST_DIGITS:
+    top, bottom = value.as_integer_ratio()
+    if abs(top) >= _TOO_LONG or bottom >= _TOO_LONG:
         raise Unreadable(f"use decimals or fractions of at most {_MOST_DIGITS} digits", position)
-    return value
+    return top if bottom == 1 else value
 
 
 def numbers(text: str, start: int, end: int, exact: bool = True) -> Grid:
@@ -129,17 +112,9 @@ def numbers(text: str, start: int, end: int, exact: bool = True) -> Grid:
     result = _numbers(text, start, end, exact)
     with suppress(Unreadable):
         for side in cleaning.sides(text, start, end)[-2:-1]:
-            working = _numbers(text, *side, exact)
-            if working.shape == result.shape and all(map(_rounds_to, working.entries, result.entries)):
+            if is_rounding_of(working := _numbers(text, *side, exact), result):
                 return working
     return result
-
-
-def _rounds_to(value: Rational | None, rounded: Rational | None) -> bool:
-    if value is None or rounded is None or rounded.denominator == 1:
-        return value == rounded
-    scale = next((10**places for places in range(1, 10) if 10**places % rounded.denominator == 0), None)
-    return value == rounded if scale is None else -1 < (value - rounded) * scale < 1
 
 
 def _numbers(text: str, start: int, end: int, exact: bool) -> Grid:

@@ -18,12 +18,14 @@ def typed_sum(weights: Sequence[Rational], names: Sequence[str], constant: Ratio
     """`2 x1 - (1/3) x2 + 4`, with no zero term and no weight of one."""
     text = ""
     for weight, name in zip([*weights, constant], [*names, ""], strict=True):
-        size = written(max(weight, -weight))
+        if not weight:
+            continue
+        is_negative = weight.numerator < 0
+        size = written(-weight if is_negative else weight)
         if name:
             size = "" if size == "1" else f"({size}) " if "/" in size else f"{size} "
-        if weight:
-            sign = (" - " if weight < 0 else " + ") if text else "-" * (weight < 0)
-            text += sign + size + name
+        sign = (" - " if is_negative else " + ") if text else "-" * is_negative
+        text += sign + size + name
     return text or "0"
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from grader.answers.notation.brackets import is_balanced
 from grader.answers.notation.limits import MAX_TEXT, OverLimit, Unreadable
 from grader.answers.notation.tokens import FRACTIONS, SUBSCRIPTS, SUPERSCRIPTS
 
@@ -86,15 +87,6 @@ def trimmed(text: str, start: int, end: int) -> Span:
             break
         start, end = start + wrapper.end(), end - len(closer)
     return start, end
-
-
-def is_balanced(text: str) -> bool:
-    depth = 0
-    for bracket in re.findall(r"[(\[{}\])]", text):
-        depth += 1 if bracket in "([{" else -1
-        if depth < 0:
-            return False
-    return depth == 0
 
 
 def sides(text: str, start: int, end: int) -> list[Span]:

@@ -17,9 +17,8 @@ class Resolver:
         self.tokens = tokens
         self.allows_constants = constants
         self.python_range = python_range
-        self.bound: dict[
-            str, set[str]
-        ] = {}  # each enclosing letter, and the sizes of the axes that it runs along
+        # Each enclosing letter, and the sizes of the axes that it runs along.
+        self.bound: dict[str, set[str]] = {}
         self.loose: dict[str, set[str]] = {}  # the same for indices that nothing binds yet
         self.open_reductions = 0
         self.subscript_size: str | None = None

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from grader.answers.notation import cleaning
+from grader.answers.notation.brackets import is_balanced
 from grader.answers.notation.cleaning import Span
 from grader.answers.notation.limits import MAX_LINES, MAX_TEXT, OverLimit, Unreadable
 from grader.answers.notation.reader import Readings, read_span
@@ -49,6 +51,7 @@ class Line(NamedTuple):
     steps: tuple[Readings, ...]
     problem: Unreadable | None = None
     summed: Node | None = None  # for a line about one example, which has a loose index, its sum
+    equations: tuple[int, ...] = ()  # the places of the steps that `=` joins to the one before
 
 
 def read_lines(typed: str, symbols: Symbols) -> list[Line]:
@@ -136,9 +139,9 @@ def _read_line(text: str, start: int, end: int, symbols: Symbols) -> Line | None
     last = (start, end)
     try:
         *earlier, last = cleaning.sides(text, start, end)
-        steps = [*_readable(text, earlier, symbols)]
+        steps = dict(_readable(text, earlier, symbols))
         if not _BY_NAME.search(text, *last) and not _LOG_OF_NAME.fullmatch(text, *last):
-            steps.append(read_span(text, *last, symbols, objective=True))
+            steps[last] = read_span(text, *last, symbols, objective=True)
     except OverLimit:
         raise
     except Unreadable as problem:
@@ -150,11 +153,13 @@ def _read_line(text: str, start: int, end: int, symbols: Symbols) -> Line | None
         if not summed and _is_sentence(line, symbols):
             return None
         return Line(start, (), problem, summed)
-    return Line(start, tuple(steps)) if steps else None
+    joins = (text[before[1] : after[0]].strip("& ") for before, after in pairwise(steps))
+    equations = tuple(place for place, join in enumerate(joins, 1) if join == "=")
+    return Line(start, tuple(steps.values()), equations=equations) if steps else None
 
 
 def _summed(side: str, symbols: Symbols) -> Node | None:
-    if not cleaning.is_balanced(side):
+    if not is_balanced(side):
         return None
     text = f"Σ({side[cleaning.after_lead_in(side, 0, len(side)) :]})"
     try:
@@ -164,13 +169,13 @@ def _summed(side: str, symbols: Symbols) -> Node | None:
     return node if node.op == "over" else None
 
 
-def _readable(text: str, sides: list[Span], symbols: Symbols) -> Iterator[Readings]:
+def _readable(text: str, sides: list[Span], symbols: Symbols) -> Iterator[tuple[Span, Readings]]:
     """The sides that are steps. The others are labels, such as `L(f)` or `-log p(y|f)`."""
     for start, end in sides:
         if end - start < 8:
             continue
         try:
-            yield read_span(text, start, end, symbols, objective=True)
+            yield (start, end), read_span(text, start, end, symbols, objective=True)
         except OverLimit:
             raise
         except Unreadable:

@@ -5,29 +5,34 @@ import unicodedata
 from typing import Any, NamedTuple
 
 from grader.answers.notation import cleaning, quantities, tree
+from grader.answers.notation.brackets import BRACKET, partners
 from grader.answers.notation.cleaning import Span
 from grader.answers.notation.cursor import Fork
 from grader.answers.notation.grid import flattened
-from grader.answers.notation.limits import MAX_AXES, MAX_ENTRIES, MAX_FORMULA, OverLimit, Unreadable, quoted
+from grader.answers.notation.limits import MAX_AXES, MAX_ENTRIES, MAX_FORMULA, OverLimit, Unreadable
 from grader.answers.notation.quantities import LITERAL, read_entry
 from grader.answers.notation.reader import Formula, Readings
 from grader.answers.notation.vocabulary import FUNCTIONS
 
-_FLAT = re.compile(rf"\[? ?{LITERAL}(?:, ?{LITERAL}){{0,200}} ?\]?", re.ASCII)
+_PLAIN_ROW = re.compile(rf"{LITERAL}(?:(?: *[,&] *{LITERAL})++|(?: +{LITERAL})*+)", re.ASCII)
+_ONLY_NUMBERS = re.compile(r"[-\d\[][-\d\s,.\[\]/]*(?<=[\d\]])", re.ASCII)
 _ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{(?:[bpB]?matrix|smallmatrix|array)\*?\}(?:\s*\{[lcr| ]+\})?")
 _LAYOUT = re.compile(
     r"(?P<row>\\\\(?:\[[\d.]{1,5}(?:pt|ex|em|mm)\])?|\\cr\b)"
     r"|\\(?:left|right|[bB]igg?[lr]?|q?quad|hline)(?![a-z])|\\[,;:! ]|\\(?=[{}])"
 )
 _ANGLES = re.compile(r"(\\langle|⟨|^<)|\\rangle|⟩|>$")
-_BRACKET = re.compile(r"[(\[{}\])]")
-_PAIRS = {"(": ")", "[": "]", "{": "}"}
 _TRANSPOSE = re.compile(
     r"(?<=[)\]}])\s*(?:\^\s*\{?(?:T|t|\\top|\\intercal|⊤|\\(?:math\w\w|text|rm)\s?\{?T\}?)\}?|ᵀ|\.T|')$"
 )
 _ELLIPSIS = re.compile(r"\.\.\.|[…⋯⋮]|\\[lcvd]?dots")
 _TABLE_ROW = re.compile(r"^ {0,9}\|(?:[-\d./ ]{1,200}\|){1,40} {0,9}$", re.MULTILINE)
 _NEXT_LABEL = re.compile(r"(?:[,;\n]|\band\b)\s{0,9}[^\d\s,;][^,;\n]{0,30}$")
+_LINE_MARK = re.compile(
+    r"^ {0,9}(?:[-*•](?= )|(\d{1,2})[.)](?= .*[^.\s]\s*$)"
+    r"|(?:row|channel|filter|unit|neuron|example|interval|query) ?(\d{1,2}) ?[:=])",
+    re.IGNORECASE | re.MULTILINE,
+)
 _EMPTY = frozenset({"none", "empty", "∅", "\\emptyset", "\\varnothing"})
 _OPERATORS = "+-*/^×·÷⋅√"
 _SPACE_OF = re.compile(r"(?:.{0,30}(?:∈|\\in\b)\s*)?(?:\\mathbb\s*\{R\}|\\mathbb R|\\R|R)\s*\^\s*")
@@ -57,23 +62,9 @@ class _Text:
 
     def __init__(self, text: str, start: int, end: int) -> None:
         self.text = text
-        self.partner: dict[int, int] = {}
+        self.partner = partners(text, start, end)
         self.entries = 0
         self.formula_length = 0
-        opened: list[int] = []
-        for bracket in _BRACKET.finditer(text, start, end):
-            if bracket[0] in _PAIRS:
-                opened.append(bracket.start())
-            elif not opened:
-                raise Unreadable(
-                    f"{quoted(bracket[0])} closes a bracket that was not opened", bracket.start()
-                )
-            elif _PAIRS[text[opened[-1]]] != bracket[0]:
-                break
-            else:
-                self.partner[opened.pop()] = bracket.start()
-        if opened:
-            raise Unreadable("this bracket is not closed", opened[-1])
 
     def stripped(self, start: int, end: int) -> Span:
         piece = self.text[start:end]
@@ -87,7 +78,7 @@ class _Text:
         """The span with whatever is inside brackets hidden."""
         pieces = []
         at = start
-        while bracket := _BRACKET.search(self.text, at, end):
+        while bracket := BRACKET.search(self.text, at, end):
             closer = self.partner[bracket.start()]
             pieces += [self.text[at : bracket.end()], "#" * (closer - bracket.end()), self.text[closer]]
             at = closer + 1
@@ -121,11 +112,9 @@ class _Text:
     def leaf(self, start: int, end: int, quantity: quantities.Quantity = quantities.ENTRY) -> _Leaf:
         if start >= end:
             raise Unreadable("an entry is missing", start)
-        self.entries += 1
-        if self.entries > MAX_ENTRIES:
-            raise OverLimit("the entries of an array", MAX_ENTRIES)
-        if node := quantities.plain_literal(self.text[start:end]):
-            return _Leaf(Readings(Formula(node)))
+        self._count(1)
+        if plain := quantities.plain_literal(self.text[start:end]):
+            return _Leaf(plain)
         self.formula_length += end - start
         if self.formula_length > MAX_FORMULA:
             raise OverLimit("the characters of arithmetic in an array", MAX_FORMULA)
@@ -145,16 +134,33 @@ class _Text:
     def items(self, start: int, end: int, depth: int) -> list[Any]:
         if start >= end:
             return []
+        if _PLAIN_ROW.fullmatch(self.text, start, end):
+            return self._plain_row(start, end)
         outside = self.outside_brackets(start, end)
         if ";" in outside:
             rows = _without_last_if_empty(self.split(start, end, ";"))
         else:
             rows = self.split(start, end, r"(?<![\s,&])[ \t\r]*\n\s*(?![\s,&])")
-        cells = [[self.value(*cell, depth + 1) for cell in self._cells(*row)] for row in rows]
+        cells = [self._row(*row, depth) for row in rows]
         is_wrapped = ";" not in outside and rows[0][1] - rows[0][0] > 55 and len(cells[-1]) < len(cells[0])
         if len(cells) == 1 or is_wrapped or all(len(row) == 1 for row in cells):
             return [cell for row in cells for cell in row]
         return cells
+
+    def _row(self, start: int, end: int, depth: int) -> list[Any]:
+        if _PLAIN_ROW.fullmatch(self.text, start, end):
+            return self._plain_row(start, end)
+        return [self.value(*cell, depth + 1) for cell in self._cells(start, end)]
+
+    def _plain_row(self, start: int, end: int) -> list[_Leaf]:
+        literals = self.text[start:end].replace(",", " ").replace("&", " ").split()
+        self._count(len(literals))
+        return [_Leaf(quantities.signed_literal(literal)) for literal in literals]
+
+    def _count(self, entries: int) -> None:
+        self.entries += entries
+        if self.entries > MAX_ENTRIES:
+            raise OverLimit("the entries of an array", MAX_ENTRIES)
 
     def _cells(self, start: int, end: int) -> list[Span]:
         cells = self.split(start, end, r",\s*and\b|[,&]|\band\b")
@@ -176,9 +182,28 @@ def _answer_span(text: str) -> Span:
     return cleaning.result(text)
 
 
+def _without_line_marks(text: str) -> str:
+    """The text without the bullet, the number or the `row 2:` that opens each of its lines."""
+    marks = list(_LINE_MARK.finditer(text)) if "\n" in text else []
+    if len(marks) < 2 or len(marks) != sum(bool(line.strip()) for line in text.split("\n")):
+        return text
+    counts = [int(mark[1] or mark[2]) for mark in marks if mark.lastindex]
+    first = 0 if counts[:1] == [0] and marks[0][2] else 1
+    if counts and counts != list(range(first, first + len(marks))):
+        return text
+    is_dashed = all(mark[0].endswith("-") for mark in marks)
+    if is_dashed and not any(text[mark.end() :].lstrip(" ").startswith(("-", "[")) for mark in marks):
+        cause = "this dash could be a bullet or a minus sign; write a list such as [1, -2]"
+        raise Unreadable(cause, marks[0].end() - 1)
+    return _LINE_MARK.sub(cleaning.blanked, text) if len({mark[0][-1] for mark in marks}) == 1 else text
+
+
 def _prepared(typed: str) -> tuple[str, int, int, bool]:
     """The text with every kind of matrix bracket and row break made plain, and the span of the answer."""
-    text, printed = quantities.without_printout(cleaning.clean(typed))
+    text = _without_line_marks(cleaning.clean(typed))
+    if _ONLY_NUMBERS.fullmatch(text) and ".." not in text:
+        return text, 0, len(text), False
+    text, printed = quantities.without_printout(text)
     text = _TABLE_ROW.sub(lambda row: row[0].replace("|", " "), text)
     text, start, end = quantities.without_words(text, *_answer_span(text))
     text = _ENVIRONMENT.sub(lambda found: ("{" if found[1] == "begin" else "}").ljust(len(found[0])), text)
@@ -189,10 +214,6 @@ def _prepared(typed: str) -> tuple[str, int, int, bool]:
 
 
 def read_array(typed: str) -> Listing:
-    plain = typed.strip()
-    if _FLAT.fullmatch(plain) and plain.startswith("[") == plain.endswith("]"):
-        nodes = [quantities.plain_literal(entry.strip()) for entry in plain.strip("[]").split(",")]
-        return Listing((len(nodes),), [Readings(Formula(node)) for node in nodes if node])
     text, start, end, printed = _prepared(typed)
     if text[start:end].lower() in _EMPTY:
         return Listing((0,), [])
@@ -203,7 +224,8 @@ def read_array(typed: str) -> Listing:
     if transposed:
         end = transposed.start()
     start, end, scale = _common_factor(source, start, end)
-    items = source.items(start, end, 0)
+    is_one_list = source.is_enclosed(start, end)
+    items = [source.value(start, end, 1)] if is_one_list else source.items(start, end, 0)
     try:
         shape, leaves = flattened(items[0] if len(items) == 1 and isinstance(items[0], list) else items)
     except ValueError as problem:
@@ -227,8 +249,7 @@ def _scaled(entry: Formula, scale: Formula) -> Formula:
 
 def _common_factor(source: _Text, start: int, end: int) -> tuple[int, int, Formula | None]:
     """The array in `1/9 [1 2 1]` or `[1, 2, 1]/4`, and what its entries are multiplied by."""
-    outside = source.outside_brackets(start, end)
-    if source.is_enclosed(start, end) or re.search(r"[,;\n]", outside):
+    if source.is_enclosed(start, end) or re.search(r"[,;\n]", source.outside_brackets(start, end)):
         return start, end, None
     closer = source.partner.get(start, end)
     if _is_list(source, start, closer) and (sign := re.match(r"\s*([*/×·])", source.text[closer + 1 : end])):

@@ -264,5 +264,5 @@ class _Tex(_Printer):
         return r"\begin{cases}" + r" \\ ".join(rows) + r"\end{cases}"
 
 
-to_text = lru_cache(maxsize=2048)(_Text().show)
-to_tex = lru_cache(maxsize=2048)(_Tex().show)
+to_text = lru_cache(maxsize=512)(_Text().show)
+to_tex = lru_cache(maxsize=512)(_Tex().show)

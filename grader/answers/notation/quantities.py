@@ -22,8 +22,6 @@ _PRINT_OPTIONS = re.compile(
 )
 _TIMES = re.compile(r"(?<=[\d)\]}²³])( {0,3})[xX](?= {0,3}[-\d(\[.\\])")
 _MORE_DIGITS = re.compile(r"(?<=\.\d)(\d{0,40})(?:\.\.\.|…|\\l?dots)$")
-# 0.(3) is never a product. 0.1(6) is taken for one only inside a longer formula, such as 0.9(2)+0.1(5).
-_RECURRING = re.compile(r"\d\.\(\d+\)|^[-+]?\d*[.,]\d+\(\d+\)$")
 _SEPARATOR = r"(?:\{,\}|\\[, ;]|,\\!|[ '’~])"
 _SPACED_THOUSANDS = re.compile(
     rf"(?<![\d.,^_}}a-z])[1-9]\d{{0,2}}(?:{_SEPARATOR}\d{{3}})+(?![\d,])", re.ASCII
@@ -107,11 +105,14 @@ def without_printout(text: str) -> tuple[str, bool]:
     return (_PRINT_OPTIONS.sub(cleaning.blanked, bare), True) if count else (text, False)
 
 
-def plain_literal(text: str) -> tree.Node | None:
-    if not _LITERAL.fullmatch(text):
-        return None
+def plain_literal(text: str) -> Readings | None:
+    return signed_literal(text) if _LITERAL.fullmatch(text) else None
+
+
+def signed_literal(text: str) -> Readings:
+    """For text that is known to match LITERAL."""
     size = tree.Node("num", literal(text.lstrip("+-"), 0))
-    return tree.neg(size) if text[0] == "-" else size
+    return Readings(Formula(tree.neg(size) if text[0] == "-" else size))
 
 
 def without_words(text: str, start: int, end: int) -> tuple[str, int, int]:
@@ -144,8 +145,8 @@ def _is_maths(word: str) -> bool:
 
 
 def read_number(typed: str, quantity: Quantity) -> Readings:
-    if node := plain_literal(typed.strip()):
-        return Readings(Formula(node))
+    if plain := plain_literal(typed.strip()):
+        return plain
     text, _ = without_printout(cleaning.clean(typed))
     text, start, end = without_words(text, *cleaning.result(text))
     if text[start:end].lower() in _NUMBER_WORDS:
@@ -156,14 +157,10 @@ def read_number(typed: str, quantity: Quantity) -> Readings:
 def read_entry(text: str, start: int, end: int, quantity: Quantity = ENTRY) -> Readings:
     """A number in part of cleaned text."""
     piece = text[start:end]
-    if node := plain_literal(piece):
-        return Readings(Formula(node))
+    if plain := plain_literal(piece):
+        return plain
     if unfinished := re.search(r"\d[\d.][eE]$|\.\d[eE]$", piece):
         raise Unreadable("the exponent is missing", start + unfinished.end() - 1)
-    if recurring := _RECURRING.search(piece):
-        raise Unreadable(
-            "write a recurring decimal as a fraction, or a product with *", start + recurring.start()
-        )
     piece = _MORE_DIGITS.sub(r"\1", _TIMES.sub(r"\1*", piece))
     percent = re.search(r"(?<=[\d.]) ?\\?%$", piece)
     if percent:

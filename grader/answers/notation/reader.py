@@ -17,6 +17,8 @@ from grader.answers.notation.tree import Node
 T = TypeVar("T")
 
 _UNIT = re.compile(r"\s(parameters|params|weights|regions|pieces|paths|units|layers|nats)$")
+# 0.(3) is never a product. 0.1(6) is taken for one only inside a longer formula, such as 0.9(2)+0.1(5).
+_RECURRING = re.compile(r"\d\.\(\d+\)|^ *[-+]?\d*\.\d+\(\d+\) *$")
 _GOAL = re.compile(
     r"""(?:\\underset\{[^{}]{0,30}\}\{)?(?:\\(?:operatorname|mathrm|text|mathop)\*?\{)?
     (?:\\?arg\s*(?:\\[,!;]\s*)?\\?(?P<arg>min|max)|(?P<word>[Mm]in|[Mm]ax)imi[sz]e
@@ -63,9 +65,11 @@ def read_span(
     return Readings(first, tuple([(f, fork._replace(position=fork.position + start)) for f, fork in others]))
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=512)
 def _read(text: str, symbols: Symbols, objective: bool, open_axes: bool) -> Readings:
     """Kept by its text, because many students type the same formula."""
+    if recurring := _RECURRING.search(text):
+        raise Unreadable("write a recurring decimal as a fraction, or a product with *", recurring.start())
     start, end = cleaning.after_lead_in(text, 0, len(text)), len(text)
     goal = ""
     if objective and (found := _GOAL.match(text, start, end)):

@@ -183,6 +183,7 @@ def _pieces_of(symbols: Symbols) -> dict[str, tuple[str, str]]:
         del pieces[word]  # too easily made of single letters, so known only as whole words
     pieces |= {word: (name, word) for word, name in known.BIG_OPERATORS.items()}
     pieces |= {word: ("name", name) for word, name in known.GREEK_VARIANTS.items() if name in symbols.stems}
+    pieces["ReLU"] = pieces["Relu"] = pieces["relu"]
     if not symbols.is_family("p"):  # or else `pik` is p_ik
         pieces["pi"] = ("name", "pi")
     return pieces | {name: ("name", name) for name in ("sigma", *symbols.stems)}

@@ -150,7 +150,7 @@ class Trace:
         return found
 
 
-_kept_trace = lru_cache(maxsize=1024)(Trace)
+_kept_trace = lru_cache(maxsize=256)(Trace)
 
 
 def typed_trace(node: Node, space: Space, budget: Budget) -> Trace:

@@ -81,7 +81,20 @@ def test_a_senseless_specification_is_refused(part, change):
         replace(part, **change)
 
 
-def test_drawing_and_reading_need_no_torch():
+@pytest.mark.parametrize(
+    ("part", "typed"),
+    [
+        (AND, "w1 = 0.1(6), w2 = 1, b = -1"),
+        (TENT, "y = 0.(9) relu(x) - 2 relu(x - 1)"),
+        (BLUR, "w = [0.1(6)], b = 2"),
+        (TARGET, "gamma = 0.(3), delta = 1"),
+    ],
+)
+def test_a_recurring_decimal_is_never_read_as_a_product(part, typed):
+    assert "recurring" in part.mark(typed).message
+
+
+def test_drawing_reading_and_marking_need_no_torch():
     script = """
 import sys
 from grader.answers import read
@@ -94,7 +107,9 @@ for name, location in Catalogue().locations.items():
         deal = Dealer(exercise, "hard", {}).deal("seed")
         for part in exercise.variant(deal.params, deal.parts).parts:
             assert read(part.public_data(), part.key_text()).tex and part.key_tex()
-assert not {"torch", "grader.engine"} & set(sys.modules)
+            assert part.mark(part.key_text()).verdict == "right"
+            assert all(part.mark(part.text_of(each)).verdict == "wrong" for each in part.mistakes)
+assert not {"torch", "numpy", "grader.engine"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
