@@ -34,11 +34,18 @@ def general_position(inputs: int, width: int) -> tuple[list[list[int]], list[int
     return [[t**power for power in range(1, inputs + 1)] for t in range(1, width + 1)], [1] * width
 
 
-@lru_cache(maxsize=4096)
 def most_regions(inputs: int, width: int, outputs: int = 1, *, device: Device = "auto") -> int:
     """The regions of a shallow network in general position, by enumeration."""
-    net = [general_position(inputs, width), ([[1] * width] * outputs, [0] * outputs)]
-    return count_regions([net], device=device)[0]
+    # A call costs more than a small network does, so neighbouring widths are counted with it.
+    together = 8 if inputs <= 3 and 0 < width <= 64 else 1
+    place = (width - 1) % together
+    return _most_regions(inputs, range(width - place, width - place + together), outputs, device)[place]
+
+
+@lru_cache(maxsize=1024)
+def _most_regions(inputs: int, widths: range, outputs: int, device: Device) -> list[int]:
+    nets = [[general_position(inputs, width), ([[1] * width] * outputs, [0] * outputs)] for width in widths]
+    return count_regions(nets, device=device)
 
 
 @dataclass(frozen=True)
