@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from math import log
+from math import fsum, log
 from typing import Literal
 
 from grader.bank import (
@@ -41,7 +41,7 @@ def draw(rng: Rng, level: Level) -> Params:
     low, high = (0.1, 0.9) if level == "easy" else (-2.5, 2.5)
     outputs = tuple(rng.fraction(low, high, 10 if level == "easy" else 2, nonzero=True) for _ in range(3))
     p = Params(ENDINGS[level], rng.shuffled([0, 1, rng.integer(0, 1)]), outputs)
-    require(rounds_safely(sum(losses(p)), 2))
+    require(rounds_safely(fsum(losses(p)), 2))
     return p
 
 
@@ -88,10 +88,10 @@ def parts(p: Params) -> list[Part]:
     require(0 < len(p.y) == len(p.outputs) and set(p.y) <= {0, 1}, "each output needs a label, 0 or 1")
     require(all(abs(output) <= 15 for output in p.outputs), "an output is too large")
     require(all(0 < chance < 1 for chance in chances(p)), "probabilities are strictly between 0 and 1")
-    nll = sum(losses(p))
+    nll = fsum(losses(p))
     mistakes = [
-        Mistake("one-term", sum(y * loss for y, loss in zip(p.y, losses(p), strict=True)), BOTH),
-        Mistake("labels-swapped", sum(losses(p, label=0)), SWAPPED),
+        Mistake("one-term", fsum(y * loss for y, loss in zip(p.y, losses(p), strict=True)), BOTH),
+        Mistake("labels-swapped", fsum(losses(p, label=0)), SWAPPED),
         *nll_mistakes(nll, len(p.y)),
     ]
     return [*formulas(p.ending), Number("value", key=nll, decimals=2, form=EVALUATED, mistakes=mistakes)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from math import log, pi
+from math import fsum, log, pi
 from typing import Literal
 
 from grader.bank import Derivation, Level, Mistake, Number, Objective, Part, Rng, require
@@ -71,7 +71,7 @@ def parts(p: Params) -> list[Part]:
     require(len(p.y) == len(p.f) == len(p.sd) > 0, "each example needs a y, an f and an sd")
     require(min(p.sd) > 0, "an sd is positive")
     require(p.spread != "fixed" or len(set(p.sd)) == 1, "a fixed sd is the same for every example")
-    misfit, constant = float(sum(misfits(p))), sum(log(2 * pi * sd**2) / 2 for sd in p.sd)
+    misfit, constant = float(sum(misfits(p))), fsum(log(2 * pi * sd**2) / 2 for sd in p.sd)
     nll, unsquared = misfit + constant, constant + sum(misfits(p, 1))
     mistakes = [
         Mistake(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from math import exp, log
+from math import exp, fsum, log
 
 from grader.bank import EVALUATED, Array, Choice, Follow, Level, Mistake, Number, Part, Rng, require
 from grader.bank.activation import sigmoid, softmax
@@ -50,7 +50,7 @@ def base(p: Params) -> Fraction:
 def log_of_rest(p: Params) -> float:
     """The log of the total of the exponentials, leaving out class 1."""
     largest = max(p.logits[1:])
-    return largest + log(sum(exp(logit - largest) for logit in p.logits[1:]))
+    return largest + log(fsum(exp(logit - largest) for logit in p.logits[1:]))
 
 
 def parts(p: Params) -> list[Part]:
@@ -76,7 +76,7 @@ def parts(p: Params) -> list[Part]:
         Choice("why", key=rng.choice(REASONS), options=rng.sample(MYTHS, 3), measured=False),
     ]
     if p.target is not None:
-        stale = Mistake("old-total", log_of_rest(p) + log(p.target / sum(chances[1:])), OLD_TOTAL)
+        stale = Mistake("old-total", log_of_rest(p) + log(p.target / fsum(chances[1:])), OLD_TOTAL)
         logit = log_of_rest(p) + log(p.target / (1 - p.target))
         asked.insert(2, Number("logit", key=logit, decimals=2, form=EVALUATED, mistakes=[stale]))
     return asked

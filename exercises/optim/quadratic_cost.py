@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from math import sqrt
+from math import fsum, sqrt
 
 from grader.bank import EVALUATED, Choice, Follow, Level, Mistake, Number, Part, Rng, require
 from grader.bank.vectors import inner
@@ -66,7 +66,7 @@ def parts(p: Params) -> list[Part]:
     slips = [
         Mistake("no-half", 2 * cost, "This cost is half of the mean squared length."),
         Mistake("mean-over-outputs", cost / classes, "Average over the examples, but add over the outputs."),
-        Mistake("unsquared", sum(map(sqrt, squares)) / (2 * count), "Each length is squared: take no root."),
+        Mistake("unsquared", fsum(map(sqrt, squares)) / (2 * count), "Each length is squared: take no root."),
         Mistake("not-averaged", cost * count, "Divide by the number of examples as well."),
     ]
     asked: list[Part] = [Number("cost", key=cost, decimals=3, form=EVALUATED, points=3, mistakes=slips)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from math import exp
+from math import exp, fsum
 
 
 def sigmoid(z: Fraction | float) -> float:
@@ -12,4 +12,4 @@ def sigmoid(z: Fraction | float) -> float:
 def softmax(logits: Sequence[float | Fraction]) -> list[float]:
     largest = max(logits)
     powers = [exp(logit - largest) for logit in logits]
-    return [power / sum(powers) for power in powers]
+    return [power / fsum(powers) for power in powers]
