@@ -79,7 +79,7 @@ def parts(p: Params) -> list[Part]:
     require(min(p.stride, p.dilation) > 0 <= p.padding < len(p.x), "the padding or a step is out of range")
     signal = padded(p)
     z = correlate(p, signal, p.w)
-    require(z, "the kernel is longer than the signal")
+    require(z and p.w, "the kernel is empty, or longer than the signal")
     symmetric, zeros = pad(p.x, p.padding, "symmetric"), pad(p.x, p.padding or p.dilation)
     sums = [
         Mistake("flipped-kernel", correlate(p, signal, p.w[::-1]), UNFLIPPED),

@@ -45,6 +45,7 @@ def fields(extents: list[int], jumps: list[int]) -> list[int]:
 
 
 def parts(p: Params) -> list[Part]:
+    require(p.layers, "there are no layers")
     strides, extents = [layer.stride for layer in p.layers], [layer.extent for layer in p.layers]
     jumps = list(accumulate(strides, mul))
     before, kernels = [1, *jumps[:-1]], [layer.kernel for layer in p.layers]

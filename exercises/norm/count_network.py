@@ -65,6 +65,7 @@ def steps(p: Params) -> list[Step]:
             shape = (shape[0], shape[1] // 2, shape[2] // 2)
         elif layer.kind == "flatten":
             shape = (prod(shape),)
+        require(min(*p.input, *shape) > 0, "a size is not positive")
         found.append(Step(layer, shape, weights, biases))
     return found
 

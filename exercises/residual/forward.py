@@ -123,6 +123,7 @@ def parts(p: Params) -> list[Part]:
     require(p.blocks and len(p.curves) in (2, 3), "there is at least one block, and two or three curves")
     layers = [layer for branch in p.branches for layer in branch.layers]
     require(all(inside_relus(p)), "a ReLU at zero has no derivative")
+    require(all(branch.layers for branch in p.branches), "a branch has no layers")
     require(all(min(each[:3]) > 0 <= each.padding for each in layers), "a convolution's sizes are positive")
     shapes = {str(branch): output_shape(p, branch) for branch in p.branches}
     legal = [text for text, shape in shapes.items() if shape == p.shape]

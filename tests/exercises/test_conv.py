@@ -135,6 +135,8 @@ def test_a_field_between_the_multiples_needs_a_convolution_before_a_pool(field, 
         ("conv/output-2d", {"entry": [9, 9]}, "outside the output"),
         ("conv/rf-support", {"unit": 99}, "no such unit"),
         ("conv/upsample", {"x": [[1]]}, "twice the size"),
+        ("conv/rf-stack", {"layers": []}, "no layers"),
+        ("conv/output-1d", {"w": []}, "kernel is empty"),
         ("conv/parameters", {"reasons": ["Because."]}, "not in the exercise's pool"),
     ],
 )
