@@ -211,3 +211,33 @@ def test_a_mistake_clashes_if_typing_it_would_not_name_it(rows, ordered):
 def test_counts_beyond_floats_clash_only_when_equal():
     mistakes = [Mistake("near", 2**2000 + 1, ""), Mistake("same", 2**2000, "")]
     assert Integer("a", key=2**2000, mistakes=mistakes).clashes() == ["same"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "verdict"),
+    [
+        ("p2 = 5, p1 = 3, p3 = -1", "right"),
+        ("$h_{3} = -1$\n$h_{1} = 3$\n$h_{2} = 5$", "right"),
+        ("z₂=5; z₁=3; z₃=-1", "right"),
+        ("p2 = 3, p3 = 5, p1 = 7", "wrong"),
+        ("p3 = 5, p2 = -1, p1 = 3", "wrong"),
+        ("a2 = 5, b1 = 3, c3 = -1", "wrong"),
+    ],
+)
+def test_numbered_labels_put_entries_in_order(typed, verdict):
+    assert Array("a", key=[3, 5, -1]).mark(typed).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("key", "typed"),
+    [
+        ([3, 5, -1], "h_1 = 3\nh_2 = 5\nh_3 = -1"),
+        ([3, 5, -1], "a = 2 + 1 = 3\nb = 5\nc = 2 - 3"),
+        ([3, 5, -1], "a=3 b=5 c=-1"),
+        ([[1, 2], [3, 4]], "r1 = 1 2\nr2 = 3 4"),
+        ([[1, 2], [3, 4]], "r1 = [1, 2]\nr2 = [3, 4]"),
+    ],
+)
+def test_each_line_may_have_a_label(key, typed):
+    assert Array("a", key=key).mark(typed).verdict == "right"
+    assert Array("a", key=key).mark(typed.replace("3", "7")).verdict == "wrong"

@@ -28,6 +28,10 @@ _TRANSPOSE = re.compile(
 _ELLIPSIS = re.compile(r"\.\.\.|[…⋯⋮]|\\[lcvd]?dots")
 _TABLE_ROW = re.compile(r"^ {0,9}\|(?:[-\d./ ]{1,200}\|){1,40} {0,9}$", re.MULTILINE)
 _NEXT_LABEL = re.compile(r"(?:[,;\n]|\band\b)\s{0,9}[^\d\s,;][^,;\n]{0,30}$")
+# `h_1 = 2 + 1 = 3`, but not `a = 1 b = 2`.
+_LINE_LABEL = re.compile(
+    r"[^\W\d][^\s=≈]{0,30} *[=≈](?:[^A-Za-z=≈]{1,200}[=≈]){0,4} *(?P<value>[^\s=≈][^=≈]*)"
+)
 _LINE_MARK = re.compile(
     r"^ {0,9}(?:[-*•](?= )|(\d{1,2})[.)](?= .*[^.\s]\s*$)"
     r"|(?:row|channel|filter|unit|neuron|example|interval|query) ?(\d{1,2}) ?[:=])",
@@ -166,6 +170,8 @@ class _Text:
         cells = self.split(start, end, r",\s*and\b|[,&]|\band\b")
         if len(cells) > 1:
             return _without_last_if_empty(cells)
+        if label := _LINE_LABEL.fullmatch(self.outside_brackets(start, end)):
+            start += label.start("value")
         return self.words(start, end) or [(start, end)]
 
 
