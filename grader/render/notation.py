@@ -41,13 +41,13 @@ def decimal(value: Any, places: int | None = None) -> Any:
         return [decimal(entry, places) for entry in value]
     digits = 6 if places is None else places
     if isinstance(value, float):
-        signed_size = value
+        is_negative = value < 0
         scaled = floor(round(abs(value) * 10**digits, 6) + 0.5)  # 0.285 is a tie, whatever its last bits
     else:
-        signed_size = value.numerator
-        scaled = (2 * abs(signed_size) * 10**digits // value.denominator + 1) // 2
+        is_negative = value.numerator < 0
+        scaled = (2 * abs(value.numerator) * 10**digits // value.denominator + 1) // 2
     whole, rest = divmod(scaled, 10**digits)
-    text = f"{'-' * (signed_size < 0 < scaled)}{whole}.{str(rest).zfill(digits)}"
+    text = f"{'-' * (is_negative and scaled > 0)}{whole}.{str(rest).zfill(digits)}"
     return text if places else text.rstrip("0").rstrip(".")
 
 
