@@ -41,9 +41,8 @@ def _padded_numbers(data: bytes, sheet: str) -> Iterator[tuple[tuple[int, int], 
 
     cells = load_workbook(io.BytesIO(data), read_only=True, data_only=True)[sheet]
     cells.reset_dimensions()  # some programs state them wrongly
-    for row in cells.iter_rows():
-        for cell in row:
-            if type(cell.value) in (int, float) and re.fullmatch("00+", cell.number_format):
-                digits = _text(cell.value)
-                if digits.isdecimal():
-                    yield (cell.row - 1, cell.column - 1), digits.zfill(len(cell.number_format))
+    for down, row in enumerate(cells.iter_rows()):
+        for across, cell in enumerate(row):
+            digits = _text(cell.value)
+            if cell.data_type == "n" and digits.isdecimal() and re.fullmatch("00+", cell.number_format):
+                yield (down, across), digits.zfill(len(cell.number_format))

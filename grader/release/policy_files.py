@@ -93,13 +93,7 @@ def read_policy(text: SetText, release: Release) -> tuple[Policy, list[str]]:
 
 def read_settings(text: SetText) -> tuple[Policy, dict[str, Path | None]]:
     """The policy without its two tables, and where those are."""
-    for table in (text.data, *filter(lambda t: isinstance(t, dict), _as_list(text.data.get("question")))):
-        for name in set(SETTINGS).intersection(any_letter_case(table)):
-            raise InputError(f"{text.place(None, name)}: '{name}' belongs under a line [policy].")
-    for name in text.data.keys() - set(_TOP_LEVEL):
-        raise InputError(
-            f"{text.place(None, name)}: there is no setting '{name}' here.{suggest(name, _TOP_LEVEL)}"
-        )
+    _check_placement(text)
     given = _at(text.place(None, "policy"), any_letter_case, text.data.get("policy", {}))
     if not isinstance(given, dict):
         raise InputError(f"{text.place(None, 'policy')}: the policy starts with a line [policy].")
@@ -129,6 +123,19 @@ def read_settings(text: SetText) -> tuple[Policy, dict[str, Path | None]]:
         name: text.path.parent / str(given[name]) if name in given else _find_table(text, name)
         for name in ("extensions", "overrides")
     }
+
+
+def _check_placement(text: SetText) -> None:
+    """In TOML, a line belongs to the last heading above it, which is easy to overlook."""
+    questions, policy = _tables_in(text.data.get("question")), _tables_in([text.data.get("policy")])
+    for name in (name for table in (text.data, *questions) for name in table if name.lower() in SETTINGS):
+        raise InputError(f"{text.place(None, name.lower())}: '{name}' belongs under a line [policy].")
+    for name in (name for table in (*policy, *questions) for name in table if name.lower() == "paper"):
+        raise InputError(f"{text.place(None, 'paper')}: '{name}' belongs at the top, below the title.")
+    for name in text.data.keys() - set(_TOP_LEVEL):
+        raise InputError(
+            f"{text.place(None, name)}: there is no setting '{name}' here.{suggest(name, _TOP_LEVEL)}"
+        )
 
 
 def usual_table(text: SetText, name: str) -> Path:
@@ -240,8 +247,8 @@ def _zone_name(value: object) -> str:
     raise ValueError(f"'{value}' is not a time zone such as Europe/London.{suggest(name, places.values())}")
 
 
-def _as_list(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
+def _tables_in(value: object) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def _at(place: str, read: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,7 +1,7 @@
 """The set file: which exercises a class gets."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -9,6 +9,9 @@ from grader.bank.drawing import LEVELS, Level
 from grader.errors import InputError, suggest
 from grader.release.policy_files import read_settings
 from grader.release.set_text import SetText, any_letter_case
+
+if TYPE_CHECKING:
+    from grader.render.pdf.documents import PaperSize
 
 MAX_QUESTIONS = 200
 
@@ -53,7 +56,7 @@ class ProblemSet(SetText):
             raise self._explain(error) from error
         self.id = checked.id
         self.title = checked.title or checked.id
-        self.paper = checked.paper
+        self.paper: PaperSize = "us-letter" if checked.paper == "letter" else "a4"
         self.questions = checked.question
 
     def _explain(self, error: ValidationError) -> InputError:

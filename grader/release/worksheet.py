@@ -19,7 +19,7 @@ _TRANSLATIONS = {
     ),
 }
 _BRACKETED = re.compile(r"(.+?)\s*[(（]\D+[)）]")
-_HAS_YEAR = re.compile(r"(?<!\d)20\d\d(?!\d).*\d\d|\d\d.*(?<!\d)20\d\d(?!\d)")
+_DATED = re.compile(r"(?<!\d)20\d\d(?!\d).*\d\d|\d\d.*(?<!\d)20\d\d(?!\d)")
 # The status ends with the extension, as in "... - Extension granted until: Friday, 15 January 2027, 5:00 PM".
 _EXTENSION = re.compile(r".*\D[:：]\s*(.*20\d\d.*)")
 
@@ -31,8 +31,11 @@ def is_worksheet(table: Table) -> bool:
 
 def extension_in(status: str) -> str:
     """The date, as written, until which a cell of the column Status extends the deadline."""
-    found = _EXTENSION.fullmatch(status)
-    return found[1] if found else ""
+    if found := _EXTENSION.fullmatch(status):
+        return found[1]
+    # A translation with no colon is passed on whole, to be refused rather than overlooked.
+    _, dash, last = status.rpartition(" - ")
+    return last if dash and _DATED.search(last) else ""
 
 
 def english_headers(header: Sequence[str], first_row: Sequence[str]) -> dict[str, str]:
@@ -77,7 +80,7 @@ def _leading_columns(header: Sequence[str], row: Sequence[str]) -> dict[int, str
         names[emails[0]] = "emailaddress"
     last = len(header) - 1
     # An assignment with overrides has three dates after the status, of which the second is the due date.
-    is_date = [bool(_HAS_YEAR.search(cell)) and " " in cell and not extension_in(cell) for cell in row]
+    is_date = [bool(_DATED.search(cell)) and " " in cell and not extension_in(cell) for cell in row]
     for at in columns[3:-1]:
         if is_date[at] and all(is_date[near] or row[near] in ("", "-") for near in (at - 1, at + 1)):
             names[at], last = "duedate", at - 2

@@ -9,6 +9,7 @@ from babel.dates import format_date
 
 from grader import api
 from grader.release.policy import Policy
+from grader.release.worksheet import extension_in
 from tests.exports import bulk_zip
 
 HEADERS = {
@@ -98,6 +99,19 @@ def test_more_time_that_was_granted_in_moodle_counts_until_it_is_taken_back(cour
     assert grades_uploaded(course, sheet) == ["100.00", "90.00", "90.00"]
     course.grade(download(course), times=worksheet(course, language))
     assert grades_uploaded(course, sheet) == ["100.00", "90.00", "70.00"]
+
+
+@pytest.mark.parametrize(
+    ("status", "date"),
+    [
+        ("Submitted for grading - 2 days 7 hours late - Graded", ""),
+        ("No submission - Assignment is overdue by: 12 days 20 hours", ""),
+        (f"No submission - Assignment is overdue by: 1 day - Extension granted until: {noon(9)}", noon(9)),
+        (f"Submitted - Extended to {noon(9)}", f"Extended to {noon(9)}"),
+    ],
+)
+def test_no_date_in_a_status_is_overlooked(status, date):
+    assert extension_in(status) == date
 
 
 def test_solutions_wait_for_an_extension_in_moodle():

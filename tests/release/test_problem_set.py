@@ -15,6 +15,7 @@ CONV = TOP + 'exercise = "conv/output-1d"\n'
         (TOP + 'exercize = "conv/rf-stack"', r"line 7, question 2: .*Did you mean 'exercise'\?"),
         (TOP + "points = 2", "line 6, question 2: 'exercise' is missing"),
         (CONV + 'level = "haard"', r"line 8, question 2: .*Did you mean 'hard'\?"),
+        (CONV + 'paper = "letter"', "line 8: 'paper' belongs at the top"),
         (CONV + "level = hard", "line 8.*needs quotation marks"),
         (CONV + "level = “hard”", "line 8.*straight quotation marks"),
         (CONV + "points = 0", "line 8, question 2: 'points'.*greater than 0"),

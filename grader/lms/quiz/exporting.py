@@ -4,6 +4,7 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.files import replacing
+from grader.garbage import rare_collections
 from grader.lms.exported import Exported, check_out_file
 from grader.lms.quiz.pools import Platform, Pool, Quiz
 from grader.progress import Progress, no_progress
@@ -13,6 +14,7 @@ from grader.release.problem_set import ProblemSet
 MAX_VARIANTS = 100_000
 
 
+@rare_collections()
 def export_quiz(
     platform: Platform,
     set_file: Path,

@@ -8,8 +8,7 @@ from grader.render.pdf.maths import equation
 from grader.render.pdf.prose import to_typst
 from grader.render.pdf.source import Markup, free_memory, typeset
 
-PaperSize = Literal["a4", "letter"]
-_TYPST_NAMES = {"a4": "a4", "letter": "us-letter"}
+PaperSize = Literal["a4", "us-letter"]
 
 
 @dataclass(frozen=True)
@@ -77,15 +76,15 @@ def sheet_pdf(
         {**vars(question), "stem": to_typst(question.stem), "parts": list(map(_part, question.parts))}
         for question in questions
     ]
-    values = {"title": title, "points": points, "owner": vars(owner), "questions": asked}
-    return typeset("sheet", {**values, "size": _TYPST_NAMES[size]}, tagged=True)
+    values = {"title": title, "points": points, "owner": vars(owner), "questions": asked, "size": size}
+    return typeset("sheet", values, tagged=True)
 
 
 def key_pdf(
     title: str, keys: Sequence[tuple[Owner, Sequence[KeyRow]]], first_page: int = 1, size: PaperSize = "a4"
 ) -> bytes:
     students = [{"owner": vars(owner), "rows": list(map(_key_row, rows))} for owner, rows in keys]
-    values = {"title": title, "students": students, "first-page": first_page, "size": _TYPST_NAMES[size]}
+    values = {"title": title, "students": students, "first-page": first_page, "size": size}
     pdf = typeset("keys", values, tagged=False)
     free_memory()
     return pdf
@@ -93,7 +92,7 @@ def key_pdf(
 
 def size_of(sheet: bytes) -> PaperSize:
     """The paper that `sheet_pdf` laid this file out for. Letter is 612 by 792 points."""
-    return "letter" if b"/MediaBox[0 0 612 792]" in sheet else "a4"
+    return "us-letter" if b"/MediaBox[0 0 612 792]" in sheet else "a4"
 
 
 def _part(part: PrintedPart) -> dict[str, object]:
