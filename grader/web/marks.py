@@ -73,7 +73,7 @@ class Marks:
     def entries(self, students: Sequence[str]) -> Iterator[Entry]:
         for student, count, latest, stored in self._overall(students, "result"):
             result = None
-            if not self._has_marks(student, count):
+            if not self.has_marks(student, count):
                 result = Result(student, "missing", None, self.live.release.points)
             elif stored and stored[0] == self._stamps(student, count)[1]:
                 result = Result.from_data(json.loads(stored[1]))
@@ -87,11 +87,12 @@ class Marks:
             stamp = stored[0] if stored else ""
             if latest and not stamp.endswith(f"/{count}"):
                 new.append((latest, student))
-            elif self._has_marks(student, count) and stamp != self._stamps(student, count)[1]:
+            elif self.has_marks(student, count) and stamp != self._stamps(student, count)[1]:
                 changed.append(student)
         return [student for _, student in sorted(new)] + changed
 
-    def _has_marks(self, student: str, handed_in: int) -> bool:
+    def has_marks(self, student: str, handed_in: int) -> bool:
+        """Whether there is anything to mark."""
         return bool(handed_in) or student in self.live.policy.overrides
 
     def _overall(

@@ -33,7 +33,7 @@ function download() {
   link.href = URL.createObjectURL(new Blob([[blank.header, ...sections].join("\n")], { type: "text/markdown" }));
   link.download = "answers.md";
   link.click();
-  say(`${countAnswered()}. Now hand in the downloaded file.`);
+  say(`${countAnswered()}. Now hand that file in.`);
 }
 
 addEventListener("input", ({ target }) =>

@@ -29,10 +29,10 @@ def _set(visit: Visit, live: LiveSet) -> dict[str, object]:
         "attempts_left": state.attempts_left,
         "receipts": [one.receipt for one in handed_in],
     }
-    if not handed_in and visit.student not in live.policy.overrides:
+    marks = Marks(visit.site, live, visit.now)
+    if not marks.has_marks(visit.student, len(handed_in)):
         return described | {"status": "missing", "score": None, "max": live.release.points}
-    overall = Marks(visit.site, live, visit.now).feedback(visit.student, Marking.OVERALL, len(handed_in))
-    return described | _score(live, overall)
+    return described | _score(live, marks.feedback(visit.student, Marking.OVERALL, len(handed_in)))
 
 
 def submit(visit: Visit, set_id: str) -> HttpResponse:

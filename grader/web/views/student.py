@@ -32,7 +32,7 @@ def home(visit: Visit) -> HttpResponse:
 
 def progress(visit: Visit, live: LiveSet, student: str) -> dict[str, object]:
     marks, handed_in = Marks(visit.site, live, visit.now), submissions.submissions_of(live, student)
-    has_marks = bool(handed_in) or student in live.policy.overrides
+    has_marks = marks.has_marks(student, len(handed_in))
     return {
         "live": live,
         "standing": submissions.standing_of(live, student, visit.now),
