@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
+from grader.answers import Part
 from grader.bank.variant import Variant
 from grader.release.plan import PlannedQuestion
 from grader.release.problem_set import ProblemSet
@@ -69,12 +70,17 @@ def variant_changes(before: Variant, now: Variant) -> Iterator[str]:
     for old, new in zip(before.parts, now.parts, strict=True):
         if old.key_text() != new.key_text():
             yield f"the key of '{old.name}'"
-        elif not _same_but_for_rounding(old.to_data(), new.to_data()):
+        elif not _same_but_for_rounding(_marking(old), _marking(new)):
             yield f"the marking of '{old.name}'"
     if (before.stem, before.prompts) != (now.stem, now.prompts):
         yield "its wording"
     if before.solution != now.solution:
         yield "its worked solution"
+
+
+def _marking(part: Part) -> dict[str, object]:
+    """A part without what only the second route reads."""
+    return {name: value for name, value in part.to_data().items() if name not in ("measured", "statistical")}
 
 
 def _same_but_for_rounding(old: object, new: object) -> bool:

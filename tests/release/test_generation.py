@@ -85,6 +85,16 @@ def test_a_changed_exercise_is_refused_but_a_comment_is_no_change(course, file, 
         course.generate()
 
 
+def test_how_closely_torch_must_confirm_a_key_is_no_change(course):
+    exercise, _, _ = course.private_exercise()
+    edit(exercise, "Integer", "Number")
+    edit(exercise, "mistakes=[no_biases]", "statistical=0.2")
+    course.generate()
+    edit(exercise, "statistical=0.2", "statistical=0.1")
+    course.enrol("ann", "late")
+    assert course.generate().added == ["late"]
+
+
 def test_a_wrong_formula_stops_the_release(course):
     exercise, _, _ = course.private_exercise(copy_of="conv/rf-stack")
     edit(exercise, "(e - 1) * jump", "e * jump")
