@@ -21,7 +21,10 @@ from tests.course import Course, edit, run
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WORKSHEET = "Identifier,Full name,ID number,Grade,Maximum Grade\nParticipant 7,First Student,s001,,100.00\n"
+WORKSHEET = (
+    "Identifier,Full name,ID number,Grade,Maximum Grade,Last modified (submission)\n"
+    "Participant 7,First Student,s001,,100.00,-\n"
+)
 
 
 def blocks(page):

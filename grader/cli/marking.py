@@ -10,6 +10,7 @@ import click
 
 from grader import api
 from grader.cli.terminal import (
+    FOLDER,
     PATH,
     bank_option,
     counted,
@@ -47,7 +48,7 @@ def _annotating(out: Path) -> Iterator[None]:
 @click.argument("release", type=PATH)
 @click.argument("submissions", type=PATH)
 @click.option(
-    "--out", metavar="RESULTS", type=PATH, required=True, help="The results folder to make or add to."
+    "--out", metavar="RESULTS", type=FOLDER, required=True, help="The results folder to make or add to."
 )
 @click.option("--solutions", is_flag=True, help="Show keys and worked solutions before the last deadline.")
 @click.option("--times", metavar="TABLE", type=PATH, help="The LMS's record of when each student handed in.")

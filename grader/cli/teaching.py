@@ -7,6 +7,7 @@ import click
 from grader import api
 from grader.cli.marking import summarise
 from grader.cli.terminal import (
+    FOLDER,
     PATH,
     bank_option,
     counted,
@@ -18,11 +19,9 @@ from grader.cli.terminal import (
     warn_all,
 )
 
-_FOLDER = click.Path(path_type=Path, readable=False, file_okay=False)
-
 
 @click.command()
-@click.option("--out", type=_FOLDER, default="demo", show_default=True, help="The folder to fill.")
+@click.option("--out", type=FOLDER, default="demo", show_default=True, help="The folder to fill.")
 @device_option
 def demo(out: Path, device: str) -> None:
     """Run the whole job on a simulated class.
@@ -42,7 +41,7 @@ def demo(out: Path, device: str) -> None:
 
 
 @click.command()
-@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.argument("folder", metavar="DIR", type=FOLDER)
 @click.option(
     "--set", "ready_made", default="core", show_default=True, help="The ready-made set to start from."
 )
@@ -64,7 +63,7 @@ def init(folder: Path, ready_made: str) -> None:
 
 @click.command()
 @click.argument("set_file", metavar="SET", type=PATH)
-@click.option("--out", type=_FOLDER, default=".", help="The folder for the two pages.  [default: this one]")
+@click.option("--out", type=FOLDER, default=".", help="The folder for the two pages.  [default: this one]")
 @click.option("--seed", type=int, default=0, help="Another number gives another sample.")
 @device_option
 @bank_option
@@ -142,7 +141,7 @@ def generate(
 @click.argument("release", type=PATH)
 @click.argument("student", required=False)
 @click.option(
-    "--out", metavar="DIR", type=_FOLDER, help="Write a submission in DIR/<id>/, by default for everyone."
+    "--out", metavar="DIR", type=FOLDER, help="Write a submission in DIR/<id>/, by default for everyone."
 )
 def key(release: Path, student: str | None, out: Path | None) -> None:
     """Print or write full-marks answers.

@@ -11,6 +11,7 @@ from grader.lms.inert import inert
 from grader.progress import Progress, no_progress
 
 PATH = click.Path(path_type=Path, readable=False)
+FOLDER = click.Path(path_type=Path, readable=False, file_okay=False)
 
 device_option = click.option(
     "--device",

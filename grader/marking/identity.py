@@ -57,8 +57,3 @@ class Owners:
         for student in self._students.values():
             index.setdefault(student.id.casefold(), []).append(student)
         return index
-
-
-def identify(upload: Upload, set_id: str, students: Mapping[str, Enrolment]) -> Enrolment | Refusal:
-    """For one file. `Owners` is quicker for many."""
-    return Owners(set_id, students)(upload)

@@ -8,13 +8,12 @@ import sys
 import time
 import zipfile
 from contextlib import closing
-from functools import partial
 
 import pytest
 
 from grader import api
 from grader.marking import code_runs
-from grader.marking.identity import identify
+from grader.marking.identity import Owners
 from grader.marking.pairing import pair
 from grader.marking.uploads import find_uploads
 from grader.release.store import open_release
@@ -379,7 +378,7 @@ def test_code_in_a_subfolder_joins_only_its_owners_answers(course):
     course.submit("other/answers.py", key(course, "bob"))
     with open_release(course.release) as release:
         students = {student.id: student for student in release.students()}
-        owner_of = partial(identify, set_id=release.facts["id"], students=students)
+        owner_of = Owners(release.facts["id"], students)
     found = {each.owner.id: each for each in pair(find_uploads(course.inbox), owner_of)}
     assert bare(course, "ann").rpartition("def ")[2] in found["ann"].code
     assert (found["ann"].code_alone, len(found["ann"].code_files)) == (False, 1)
