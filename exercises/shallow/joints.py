@@ -26,11 +26,7 @@ class Params:
 def draw(rng: Rng, level: Level) -> Params:
     width, step, low, high = {"easy": (3, 1, 1, 3), "standard": (3, 1, -3, 3), "hard": (4, 2, -3, 2)}[level]
     units = tuple(
-        Unit.at(
-            Fraction(place, step),
-            rng.integer(low, high, nonzero=True),
-            rng.integer(-3, 3, nonzero=True),
-        )
+        Unit.at(Fraction(place, step), rng.integer(low, high, nonzero=True), rng.integer(-3, 3, nonzero=True))
         for place in rng.sample(range(-5, 7), width)
     )
     require(level == "easy" or len({unit.slope > 0 for unit in units}) == 2)
@@ -63,13 +59,16 @@ def parts(p: Params) -> list[Part]:
         Mistake("all-active", slopes(p, [[1] * len(own)] * len(active)), ALL_ACTIVE),
         Mistake("all-face-right", slopes(p, passed), FACING, when=passed != active),
     ]
-    terms = [f"({u.weight * u.slope})*active[{{0}},{j}]" for j, u in enumerate(p.units, 1)]
-    follows = Follow([" + ".join(terms).format(row) for row in range(1, len(active) + 1)])
+    from_active = [
+        " + ".join(f"({u.weight * u.slope})*active[{row},{j}]" for j, u in enumerate(p.units, 1))
+        for row in range(1, len(active) + 1)
+    ]
     shared_mistakes = [
         Mistake("weights-move-joints", MOVED, WEIGHTS_MOVE_JOINTS),
         Mistake("output-clipped", MORE, "No ReLU is applied to an output."),
     ]
     all_right = Mistake("all-face-right", passed, FACING, when=passed != active)
+    follows = Follow(from_active)
     return [
         Array("joints", key=joints, mistakes=[sign]),
         Array("active", key=active, mistakes=[all_right]),
