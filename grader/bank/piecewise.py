@@ -33,8 +33,11 @@ class Unit(NamedTuple):
         """How the slope of the output changes at the joint, from left to right."""
         return self.weight * max(self.slope, -self.slope)
 
+    def before_relu(self, x: Exact) -> Exact:
+        return self.intercept + self.slope * x
+
     def term(self, x: Exact) -> Exact:
-        return self.weight * max(0, self.intercept + self.slope * x)
+        return self.weight * max(0, self.before_relu(x))
 
     def written(self, variable: str = "x") -> str:
         """The activation as LaTeX."""
