@@ -31,7 +31,7 @@ def blocks(page):
     """The commands of each block, as lists of words."""
     texts = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
     split = (re.split(r"\n| && ", text.replace("\\\n", " ")) for text in texts)
-    ours = ([line for line in lines if re.match(r"(grader|pytest|cd) ", line)] for lines in split)
+    ours = ([line for line in lines if re.match(r"(grader|pytest|cd|echo) ", line)] for lines in split)
     return [[shlex.split(line, comments=True) for line in lines] for lines in ours if lines]
 
 
@@ -62,6 +62,8 @@ class Reader:
     def type(self, program, *words):
         if program == "cd":
             self.monkeypatch.chdir(words[0])
+        elif program == "echo":
+            self.here(list(words[words.index("grader") + 1 :]), stdin=words[0])
         elif program == "pytest":
             self.elsewhere("pytest", *words)
         elif "--scheduler" in words:
@@ -75,9 +77,9 @@ class Reader:
         else:
             self.here(list(words))
 
-    def here(self, words):
+    def here(self, words, stdin="a staff password"):
         arguments = words[: words.index(">")] if ">" in words else words
-        done = run(*arguments, stdin="correct horse battery\n")
+        done = run(*arguments, stdin=f"{stdin}\n")
         assert done.exit_code == 0, (words, done.output)
         if ">" in words:
             Path(words[-1]).write_text(done.stdout, encoding="utf-8")

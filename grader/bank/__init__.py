@@ -1,8 +1,5 @@
 """The authoring API: what any exercise may need. Helpers for one topic are in modules of their own."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from grader.answers import (
     CONSTANT_TERMS_DROPPED,
     CONSTANTS_DROPPED,
@@ -51,24 +48,3 @@ __all__ = [  # noqa: RUF022
     # Code
     "Code", "Group", "Ban", "Library", "Limits", "Tensor",
 ]  # fmt: skip
-
-_TOPICS = (
-    "activation",
-    "batch_norm",
-    "claims",
-    "code_cases",
-    "likelihood",
-    "piecewise",
-    "rounding",
-    "windows",
-)
-_HELPERS = (*(f"grader.bank.{topic}" for topic in _TOPICS), "grader.answers.constructions.writing")
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name):
-        """A private exercise may import a topic's helper from here too, at no cost to marking."""
-        for module in map(import_module, () if name.startswith("_") else _HELPERS):
-            if hasattr(module, name):
-                return getattr(module, name)
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -116,12 +116,6 @@ def test_a_fault_gets_one_message_with_its_place(course, file, old, new, message
     assert message in verify(course).fault
 
 
-def test_a_topics_helper_may_be_imported_from_its_module_or_from_the_package():
-    from grader.bank import Window, typed_sum, windows
-
-    assert Window is windows.Window and typed_sum.__name__ == "typed_sum"
-
-
 def test_a_variant_whose_mistake_is_right_is_redrawn_unless_it_is_pinned(course):
     exercise, _, _ = course.private_exercise()
     edit(exercise, '"no-biases", weights,', '"no-biases", weights + biases * (p.widths[0] % 2),')

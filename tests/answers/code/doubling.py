@@ -1,6 +1,7 @@
 """A small code part for tests."""
 
-from grader.bank import Code, Limits, bug, cases, tensor
+from grader.bank import Code, Limits
+from grader.bank.code_cases import bug, cases, tensor
 
 KEY = '''import numpy as np
 
