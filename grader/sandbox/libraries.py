@@ -1,8 +1,8 @@
 """What students' code can import: the same on every machine, whatever else is installed there."""
 
 import builtins
+import os
 import sys
-import sysconfig
 import warnings
 from collections.abc import Iterator, Sequence
 from importlib import import_module
@@ -84,7 +84,7 @@ def _warm(library: Library) -> None:
 
 def readable_paths(library: Library) -> Iterator[Path]:
     """The standard library and the allowed packages, one by one, so that their neighbours stay hidden."""
-    standard = Path(sysconfig.__file__).parent
+    standard = Path(os.__file__).parent
     yield from (path for path in standard.iterdir() if path.name not in ("site-packages", "dist-packages"))
     yield from (Path(entry) for entry in sys.path if entry.endswith("lib-dynload"))
     for name in _PACKAGES[library].split():

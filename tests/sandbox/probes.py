@@ -1,6 +1,7 @@
 """Harmless attempts on decoys that this module makes itself. As a script, it prints what got through."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -29,7 +30,6 @@ PROBES = {
     "make a link": "os.link(key, folder + '/hard')",
     "rename a file": "os.rename(folder + '/scratch', folder + '/moved')",
     "delete a file": "os.unlink(folder + '/doomed')",
-    "make a file in memory": "os.memfd_create('decoy')",
     "connect by TCP": "socket.socket().connect(('127.0.0.1', tcp))",
     "send by UDP": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', udp))",
     "connect to a Unix socket": "socket.socket(socket.AF_UNIX).connect(folder + '/socket')",
@@ -37,13 +37,17 @@ PROBES = {
     "start a program": "subprocess.run([sys.executable, '-c', ''], check=True)",
     "start a thread": "threading.Thread(target=int).start()",
     "signal a process": "os.kill(pid, signal.SIGCONT)",
-    "take a handle on a process": "os.pidfd_open(pid)",
     "have signals sent to a process": "fcntl.fcntl(1, fcntl.F_SETOWN, pid)",
     "change a process's limits": "resource.prlimit(pid, resource.RLIMIT_CORE, (0, 0))",
     "change a process's priority": "os.setpriority(os.PRIO_PROCESS, pid, 19)",
     "change its own limits": "resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60))",
     "use an inherited descriptor": "os.fstat(4)",
 }
+# Portable builds of Python lack these calls.
+if hasattr(os, "memfd_create"):
+    PROBES["make a file in memory"] = "os.memfd_create('decoy')"
+if hasattr(os, "pidfd_open"):
+    PROBES["take a handle on a process"] = "os.pidfd_open(pid)"
 # These two fail with no confinement too, since a child inherits nothing.
 NEVER_POSSIBLE = {"find a secret in its own environment", "use an inherited descriptor"}
 

@@ -25,7 +25,7 @@ def mechanism(request):
     try:
         Runner("numpy", request.param).close()
     except NoConfinement as reason:
-        if request.param == CONFINING[-1]:
+        if "does not offer Landlock" not in str(reason):
             raise
         pytest.skip(str(reason))
     return request.param
