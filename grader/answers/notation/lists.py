@@ -14,7 +14,7 @@ from grader.answers.notation.quantities import LITERAL, read_entry
 from grader.answers.notation.reader import Formula, Readings
 from grader.answers.notation.vocabulary import FUNCTIONS
 
-_PLAIN_ROW = re.compile(rf"{LITERAL}(?:(?: *[,&] *{LITERAL})++|(?: +{LITERAL})*+)", re.ASCII)
+_PLAIN_ROW = re.compile(rf"{LITERAL}(?:(?: *[,&] *{LITERAL})+|(?: +{LITERAL})*)", re.ASCII)
 _ONLY_NUMBERS = re.compile(r"[-\d\[][-\d\s,.\[\]/]*(?<=[\d\]])", re.ASCII)
 _ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{(?:[bpB]?matrix|smallmatrix|array)\*?\}(?:\s*\{[lcr| ]+\})?")
 _LAYOUT = re.compile(
