@@ -1,11 +1,13 @@
 """Networks from lists of layers, such as a JSON file holds."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from difflib import get_close_matches
 from typing import Any
 
 import torch
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from grader.engine.borrowing import own_settings
 from grader.engine.errors import EngineError
@@ -70,13 +72,22 @@ def _named_layer(index: int, layer: Mapping[str, Any], allocate: bool) -> nn.Mod
             f"Layer {index} ({name}) needs a list of 'args', and 'kwargs' without a device or a dtype."
         )
     try:
-        with torch.device("cpu" if allocate else "meta"):
+        with torch.device("cpu" if allocate else "meta"), nullcontext() if allocate else _NoDrawing():
             module: nn.Module = getattr(nn, name)(
                 *map(_frozen, args), **{key: _frozen(value) for key, value in kwargs.items()}
             )
     except Exception as error:  # torch's layers refuse arguments with many types of exception
         raise EngineError(f"Layer {index} ({name}) cannot be built: {error}") from error
     return module
+
+
+class _NoDrawing(TorchFunctionMode):
+    """Drawing weights on the meta device does nothing, but makes newer releases of torch import sympy."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in (nn.init.kaiming_uniform_, nn.init.uniform_):
+            return kwargs["tensor"]
+        return func(*args, **kwargs or {})
 
 
 def _frozen(argument: Any) -> Any:
