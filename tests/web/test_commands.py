@@ -13,7 +13,7 @@ import pytest
 
 from grader import api
 from tests.course import Course, run
-from tests.web.served import Person, command, link_of, token_of, wait_for
+from tests.web.served import PASSWORD, Person, command, link_of, token_of, wait_for
 
 
 def test_acknowledged_work_survives_kill_9_and_is_marked_after_a_restart(database, coded):
@@ -155,6 +155,21 @@ def test_the_migrations_match_the_models(written, start):
 
     start(written)
     assert call_command("makemigrations", "--check", "--dry-run", verbosity=0) is None
+
+
+def test_a_regrade_ends_with_the_server_and_leaves_no_keys_behind(written, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setenv("GRADER_STAFF_PASSWORD", PASSWORD)
+    with command("serve", written.release, stderr=subprocess.PIPE) as (server, url):
+        staff = Person(url)
+        staff.get("/staff/sign-in")
+        staff.post("/staff/sign-in", password=PASSWORD)
+        staff.post("/staff/sets/hw1/regrade")
+        wait_for(lambda: list(scratch.glob("grader-*/release")))
+        server.kill()
+        assert "Traceback" not in server.stderr.read()  # it ends only when the children have gone too
+    assert list(scratch.glob("grader-*")) == []
 
 
 def test_a_marker_that_dies_is_replaced(written, start, monkeypatch):
