@@ -28,7 +28,15 @@ _FILLER = re.compile(
     re.IGNORECASE,
 )
 _PIECE = re.compile(r"[^\s,;:.&+/<>=()\[\]{}*\"'→⇒-]+")
-_LABELLED = re.compile(r"\(?([A-Za-z])\s*[).:-]\s*(.+)", re.DOTALL)
+_LABELLED = [
+    re.compile(layout, re.DOTALL)
+    for layout in (
+        r"\(?(?P<letter>[A-Za-z])\s*[).:-]\s*(?P<wording>.+)",
+        r"(?P<letter>[A-Za-z]) ?\((?P<wording>.+)\)\.?",
+        r"(?P<letter>[A-Z]) (?P<wording>.{3,})",
+        r"(?P<wording>.+)\((?P<letter>[A-Za-z])\)\.?",
+    )
+]
 _NOTHING = frozenset({"none", "noneofthem", "noneofthese", "nothing", "[]", "{}", "∅"})
 _ONLY_LETTERS = re.compile(r"\W*+[A-Za-z](?:\W++[A-Za-z])*+\W*+")
 _HEDGE = re.compile(r"\W*+[A-Za-z] or [A-Za-z]\b")
@@ -45,7 +53,7 @@ def _bare(text: str) -> str:
 
 
 def _by_text(text: str, options: Sequence[str]) -> int | None:
-    """The one option that this is the wording of, with or without its letter before it."""
+    """The one option that this is the wording of, with or without its letter."""
     wanted = _bare(text)
     if len(wanted) == 1 and wanted.upper() in LETTERS[: len(options)]:
         return None
@@ -54,9 +62,9 @@ def _by_text(text: str, options: Sequence[str]) -> int | None:
         found = [place for place, wording in enumerate(wordings) if fold(wording) == fold(wanted)]
         if len(found) == 1 and wanted:
             return found[0]
-    if labelled := _LABELLED.fullmatch(text.strip()):
-        place = LETTERS.index(labelled[1].upper())
-        if place < len(options) and wordings[place].casefold() == _bare(labelled[2]).casefold() != "":
+    for labelled in filter(None, (layout.fullmatch(text.strip()) for layout in _LABELLED)):
+        place = LETTERS.index(labelled["letter"].upper())
+        if place < len(options) and wordings[place].casefold() == _bare(labelled["wording"]).casefold() != "":
             return place
     return None
 

@@ -67,7 +67,7 @@ class Form:
             wishes.append(f"write it without {listed([_IN_WORDS.get(n, n) for n in self.without], 'or')}")
         if self.expanded_logs:
             wishes.append("simplify each log")
-        dropped = ["term"] * self.no_constant_terms + ["factor"] * self.no_constant_factors
+        dropped = ["term"] * self.no_constant_terms + ["overall factor"] * self.no_constant_factors
         if dropped:
             learned = listed(sorted(free), "or") if free else "what is learned"
             wishes.append(f"drop every {' and '.join(dropped)} that does not depend on {learned}")

@@ -117,7 +117,8 @@ def spec(slot: Slot) -> str:
 
 def opening(slot: Slot) -> str:
     """A part's heading and its comment, in which no line can be taken for a heading."""
-    prompt = _one_line(slot.prompt.partition("\n\n")[0])
+    first, more, _ = slot.prompt.partition("\n\n")
+    prompt = _one_line(first) + " (The rest is on your sheet.)" * bool(more)
     comment = f"{prompt} {_one_line(slot.part.instructions())}\nreads: {spec(slot)}"
     return f"## {slot.label}\n<!-- {comment.replace('-->', '-- >').replace('<!--', '< !--')} -->"
 

@@ -151,7 +151,7 @@ def _answering(part: Part) -> tuple[str, Room]:
     room = _ROOMS.get(part.kind, _ROOM_FOR_ROWS)
     if part.multiline and room.lines == 1:
         room = _ROOM_FOR_ROWS
-    return re.sub(r"\bType\b", "Write", part.instructions()).replace(" in `answers.py`", ""), room
+    return re.sub(r"\bType\b", "Write", part.instructions()), room
 
 
 def _key_rows(issued: IssuedQuestion) -> Iterator[KeyRow]:

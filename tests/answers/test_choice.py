@@ -120,3 +120,10 @@ def test_with_no_key_words_are_not_called_unreadable(typed):
 @pytest.mark.parametrize("typed", ["F", "A, B", "a or b", "?"])
 def test_with_no_key_unusable_letters_are_unreadable(typed):
     assert read({"kind": "choice", "options": 4, "select": "one"}, typed).problem
+
+
+@pytest.mark.parametrize("typed", ["A (neither)", "A Neither", "Neither (A)", "a(Neither)."])
+def test_a_letter_may_stand_beside_its_wording_but_not_beside_another(typed):
+    part = Choice("kind", key="Neither", options=["Neither", "Invariant"])
+    assert part.mark(typed).verdict == "right"
+    assert part.mark(typed.replace("A", "B").replace("a(", "b(")).verdict == "unreadable"

@@ -86,7 +86,7 @@ def test_sound_derivations_earn_full_marks(lines):
         ([SQUARES], 2, "Earned: the loss with its constants dropped."),
         ([SQUARES, SQUARES, "sum_j (f_j - y_j)^2", f"2 {SQUARES} + 1"], 2, "Earned: the loss with"),
         ([LIKELIHOOD], 2, "Line 1 is to be maximised"),
-        ([LIKELIHOOD, NLL], 4, "drop every term and factor that does not depend on f"),
+        ([LIKELIHOOD, NLL], 4, "drop every term and overall factor that does not depend on f"),
         ([LIKELIHOOD, SQUARES], 4, "Not shown: the negative log as a sum."),
         ([LIKELIHOOD, f"-{NLL}", f"-{SQUARES}"], 3, "Line 3 is to be maximised"),
         ([f"-{SQUARES}", f"-2 {SQUARES}"], 0, "Line 2 is to be maximised"),

@@ -86,7 +86,7 @@ def test_constants_dropped(typed):
 def test_constants_not_dropped(typed):
     mark = OBJECTIVE.mark(typed)
     assert (mark.verdict, mark.credit) == ("wrong", 0)
-    assert "drop every term and factor that does not depend on f" in mark.message
+    assert "drop every term and overall factor that does not depend on f" in mark.message
 
 
 def test_only_the_constant_terms_dropped():

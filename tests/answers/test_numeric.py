@@ -222,10 +222,23 @@ def test_counts_beyond_floats_clash_only_when_equal():
         ("p2 = 3, p3 = 5, p1 = 7", "wrong"),
         ("p3 = 5, p2 = -1, p1 = 3", "wrong"),
         ("a2 = 5, b1 = 3, c3 = -1", "wrong"),
+        ("p2 = 3, p1 = 5, p3 = -1", "wrong"),
+        ("p3 = 3\np2 = 5\np1 = -1", "wrong"),
+        ("p2 = 3 p1 = 5 p3 = -1", "wrong"),
+        ("p = [p2 = 5, p1 = 3, p3 = -1]", "right"),
+        (r"\psi_2 = 5, \psi_1 = 3, \psi_3 = -1", "right"),
     ],
 )
 def test_numbered_labels_put_entries_in_order(typed, verdict):
     assert Array("a", key=[3, 5, -1]).mark(typed).verdict == verdict
+
+
+def test_labels_are_echoed_and_order_rows_and_columns():
+    matrix = Array("a", key=[[1, 2], [3, 4]])
+    assert Array.echo(matrix.public_data(), "r2 = 3 4\nr1 = 1 2").text == "[[1, 2], [3, 4]]"
+    assert matrix.mark("col2 = [2, 4]\ncol1 = [1, 3]").verdict == "right"
+    assert matrix.mark("col1 = [1, 2]\ncol2 = [3, 4]").verdict == "wrong"
+    assert matrix.mark("col1 = 1 2\ncol2 = 3 4").verdict == "unreadable"
 
 
 @pytest.mark.parametrize(
@@ -241,3 +254,8 @@ def test_numbered_labels_put_entries_in_order(typed, verdict):
 def test_each_line_may_have_a_label(key, typed):
     assert Array("a", key=key).mark(typed).verdict == "right"
     assert Array("a", key=key).mark(typed.replace("3", "7")).verdict == "wrong"
+
+
+@pytest.mark.parametrize("typed", ["block 11", "11th", "The 11th block.", "Layer 11"])
+def test_a_place_is_read_as_its_number(typed):
+    assert [Integer("a", key=key).mark(typed).verdict for key in (11, 12)] == ["right", "wrong"]

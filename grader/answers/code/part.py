@@ -245,7 +245,7 @@ class Code(Part):
         heading = self.signature.partition(":\n")[0].removeprefix("def ")
         ban = f" Do not call {self.banned.what}, under any name." if self.banned.names else ""
         return (
-            f"Write `{heading}` in `answers.py`, with {LIBRARY_NAMES[self.library]} and the standard library "
+            f"Write `{heading}` with {LIBRARY_NAMES[self.library]} and the standard library "
             f"alone. It must not change its arguments.{ban} Hidden cases carry the marks, in these groups: "
             f"{'; '.join(group.name for group in self.groups)}."
         )

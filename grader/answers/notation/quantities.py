@@ -36,6 +36,8 @@ _LEADING = re.compile(
     r"|at most|up to|maximum(?= of))\s+|(?:~|\\sim\b)\s*)+",
     re.IGNORECASE,
 )
+_COUNTED = "(?:block|layer|step|iteration)"
+_PLACE = re.compile(rf"{_COUNTED} (\d+)|(\d+)(?:st|nd|rd|th)(?: {_COUNTED})?", re.ASCII | re.IGNORECASE)
 _TRAILING = re.compile(r"(?:(?:\s|\\[ ,;]|~)+[A-Za-z][A-Za-z-]+)+$")
 _ASIDE = re.compile(
     r"\s\((?:[A-Za-z][A-Za-z-]++[ ,]*+)+\)$|\s\(?(?:to )?\d ?(?:d\.?p|s\.?f|decimals?(?: places?)?)\.?\)?$"
@@ -122,6 +124,8 @@ def without_words(text: str, start: int, end: int) -> tuple[str, int, int]:
     start = cleaning.after_lead_in(text, start, end)
     if leading := _LEADING.match(text, start, end):
         start = leading.end()
+    if place := _PLACE.fullmatch(text, start, end):
+        return text, *place.span(place.lastindex or 0)
     tail = max(start, end - 80)
     for pattern in (_ASIDE, _TRAILING):
         if found := pattern.search(text, tail, end):
