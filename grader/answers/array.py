@@ -1,7 +1,6 @@
 """A vector, a matrix or a set of numbers, judged entry by entry."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,6 +9,7 @@ from typing import Any, ClassVar
 from grader.answers.forms import listed
 from grader.answers.marks import Mark, Reading, Samples, frozen
 from grader.answers.notation.grid import Grid, as_list, as_matrix, flattened
+from grader.answers.notation.labels import as_one_list
 from grader.answers.notation.limits import Unreadable
 from grader.answers.notation.lists import Listing, read_array
 from grader.answers.numeric import Numeric, approximately, as_tex, plain_number, precision_sentence, written
@@ -20,19 +20,6 @@ _MOST_NAMED = 6
 _RUN_TOGETHER = re.compile(r"(?:[^=]{0,40}=)?[\s`$]*(0\d+|\d{3,})[\s`$.]*", re.ASCII)
 _RUN_TOGETHER_ROWS = re.compile(r"[\s\[]*+(?=(?s:.*)\b0\d)([01]{2,}+)(?:[\s,;\[\]]++[01]{2,}+)++[\s\]]*+")
 _COMMA_IN_A_NUMBER = re.compile(r"(?<=\d),(?=\d+(?:[\s\])]*$| *[;\n]))", re.ASCII)
-_LABEL = re.compile(r"(?<![^\s,;])([^\W\d_]{1,20})(?:[_{\[(]{0,2}(\d{1,2})[}\])]?)? ?[=≈]")
-
-
-def _labelled_entries(typed: str) -> Iterator[str]:
-    """`p2 = 5 p1 = 3` as a list: in the order typed, and in that of the labels' numbers."""
-    before, *pieces = _LABEL.split(unicodedata.normalize("NFKC", typed).replace("$", " "))
-    names, numbers, values = pieces[::3], pieces[1::3], [text.strip().rstrip(",;.") for text in pieces[2::3]]
-    if before.strip() or not 2 <= len(set(zip(names, numbers, strict=True))) == len(values):
-        return
-    yield f"[{', '.join(values)}]"
-    if len(set(names)) == 1 and all(numbers):
-        ordered = sorted(zip(map(int, numbers), values, strict=True))
-        yield f"[{', '.join(value for _, value in ordered)}]"
 
 
 def _run_together(typed: str) -> Unreadable | None:
@@ -97,7 +84,8 @@ class Array(Numeric):
         pointed, commas = _COMMA_IN_A_NUMBER.subn(".", typed)
         if commas and "," not in pointed and "." not in typed and re.search(r"[;\n]", typed.strip()):
             yield pointed
-        yield from _labelled_entries(typed)
+        if labelled := as_one_list(typed):
+            yield labelled
         yield from super()._restatements(typed)
 
     @classmethod

@@ -9,22 +9,31 @@ from grader.answers.notation.grid import Entry, Grid
 from grader.answers.notation.quantities import LITERAL
 
 _SCALES: tuple[int, ...] = tuple(10**places for places in range(1, 17))
+_DECIMALS = re.compile(r"\.(\d+)|\d,(\d+)\s*$|%", re.ASCII)
 _WITH_WORKING = re.compile(rf"([-+]?[\d.,]{{1,24}}(?:/\d{{1,18}})?|{LITERAL}) +\((.{{1,200}})\)", re.ASCII)
 _REPEATING = re.compile(r"(-?)(\d{0,18})\.(\d{0,9}?)(\d{1,9}?)\4{1,20}(?:\.\.\.|…|\\l?dots)", re.ASCII)
 
 
-def _rounds_to(value: Entry, rounded: Entry) -> bool:
+def _rounds_to(value: Entry, rounded: Entry, scales: tuple[int, ...]) -> bool:
     if value is None or rounded is None or rounded.denominator == 1:
         return value == rounded
-    scale = next((scale for scale in _SCALES if scale % rounded.denominator == 0), None)
+    scale = next((scale for scale in scales if scale % rounded.denominator == 0), None)
     if scale is None:
         return value == rounded
     return -1 <= 2 * (value - rounded) * scale <= 1 or int(value * scale) == rounded * scale
 
 
-def is_rounding_of(working: Grid, result: Grid) -> bool:
-    """Whether each entry of the result is the working's own, or a decimal that rounds it or cuts it short."""
-    return working.shape == result.shape and all(map(_rounds_to, working.entries, result.entries))
+def is_rounding_of(working: Grid, result: Grid, typed: str) -> bool:
+    """Whether each entry of the result is the working's own, or a decimal that rounds it or cuts it short.
+
+    The result's `typed` text tells its precision: 4/7 may be cut to 0.5, but not to 0.50 or 1/2.
+    """
+    places = [len(pointed or comma) or 2 for pointed, comma in _DECIMALS.findall(typed)]
+    scales = _SCALES[min(places) - 1 :] if places else ()
+    return working.shape == result.shape and all(
+        _rounds_to(value, rounded, scales)
+        for value, rounded in zip(working.entries, result.entries, strict=True)
+    )
 
 
 def restatements(typed: str, value: Callable[[str], Grid], exact: bool) -> Iterator[str]:
@@ -38,8 +47,8 @@ def restatements(typed: str, value: Callable[[str], Grid], exact: bool) -> Itera
     )
     if found := _WITH_WORKING.fullmatch(last):
         stated, working = found.groups()
-        is_rounded = is_rounding_of(value(working), value(stated))
-        if is_rounded or is_rounding_of(value(stated), value(working)):
+        is_rounded = is_rounding_of(value(working), value(stated), stated)
+        if is_rounded or is_rounding_of(value(stated), value(working), working):
             yield stated
         if is_rounded and exact:
             yield working
@@ -49,4 +58,4 @@ def restatements(typed: str, value: Callable[[str], Grid], exact: bool) -> Itera
         sign, whole, lead, block = found.groups()
         top = int(whole + lead + block) - int(whole + lead or "0")
         yield f"{sign}{top}/{'9' * len(block)}{'0' * len(lead)}"
-    yield from (side for side in reversed(earlier[-2:]) if is_rounding_of(value(side), value(last)))
+    yield from (side for side in reversed(earlier[-2:]) if is_rounding_of(value(side), value(last), last))

@@ -225,6 +225,8 @@ def test_counts_beyond_floats_clash_only_when_equal():
         ("p2 = 3, p1 = 5, p3 = -1", "wrong"),
         ("p3 = 3\np2 = 5\np1 = -1", "wrong"),
         ("p2 = 3 p1 = 5 p3 = -1", "wrong"),
+        ("h3 = 1, h2 = 4, h1 = 2, z = [3, 5, -1]", "right"),
+        ("g3 = [1, 1, 1]\ng2 = [2, 2, 2]\ng1 = [3, 5, -1]", "right"),
         ("p = [p2 = 5, p1 = 3, p3 = -1]", "right"),
         (r"\psi_2 = 5, \psi_1 = 3, \psi_3 = -1", "right"),
     ],

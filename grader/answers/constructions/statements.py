@@ -111,8 +111,9 @@ def numbers(text: str, start: int, end: int, exact: bool = True) -> Grid:
     """
     result = _numbers(text, start, end, exact)
     with suppress(Unreadable):
-        for side in cleaning.sides(text, start, end)[-2:-1]:
-            if is_rounding_of(working := _numbers(text, *side, exact), result):
+        *earlier, last = cleaning.sides(text, start, end)
+        for side in earlier[-1:]:
+            if is_rounding_of(working := _numbers(text, *side, exact), result, text[slice(*last)]):
                 return working
     return result
 

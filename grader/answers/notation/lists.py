@@ -9,6 +9,7 @@ from grader.answers.notation.brackets import BRACKET, partners
 from grader.answers.notation.cleaning import Span
 from grader.answers.notation.cursor import Fork
 from grader.answers.notation.grid import flattened
+from grader.answers.notation.labels import in_label_order
 from grader.answers.notation.limits import MAX_AXES, MAX_ENTRIES, MAX_FORMULA, OverLimit, Unreadable
 from grader.answers.notation.quantities import LITERAL, read_entry
 from grader.answers.notation.reader import Formula, Readings
@@ -28,9 +29,9 @@ _TRANSPOSE = re.compile(
 _ELLIPSIS = re.compile(r"\.\.\.|[…⋯⋮]|\\[lcvd]?dots")
 _TABLE_ROW = re.compile(r"^ {0,9}\|(?:[-\d./ ]{1,200}\|){1,40} {0,9}$", re.MULTILINE)
 _NEXT_LABEL = re.compile(r"(?:[,;\n]|\band\b)\s{0,9}[^\d\s,;][^,;\n]{0,30}$")
-# `h_1 = 2 + 1 = 3`, but not `a = 1 b = 2`.
+# `h_1 = 2 + 1 = 3`, but not `a = 1 b = 2`, nor a column, which would be taken for a row.
 _LINE_LABEL = re.compile(
-    r"[^\W\d][^\s=≈]{0,30} *[=≈](?:[^A-Za-z=≈]{1,200}[=≈]){0,4} *(?P<value>[^\s=≈][^=≈]*)"
+    r"(?![Cc]ol)[^\W\d][^\s=≈]{0,30} *[=≈](?:[^A-Za-z=≈]{1,200}[=≈]){0,4} *(?P<value>[^\s=≈][^=≈]*)"
 )
 _LINE_MARK = re.compile(
     r"^ {0,9}(?:[-*•](?= )|(\d{1,2})[.)](?= .*[^.\s]\s*$)"
@@ -232,8 +233,10 @@ def read_array(typed: str) -> Listing:
     start, end, scale = _common_factor(source, start, end)
     is_one_list = source.is_enclosed(start, end)
     items = [source.value(start, end, 1)] if is_one_list else source.items(start, end, 0)
+    if len(items) == 1 and isinstance(items[0], list):
+        items = items[0]
     try:
-        shape, leaves = flattened(items[0] if len(items) == 1 and isinstance(items[0], list) else items)
+        shape, leaves = flattened(in_label_order(items, source.text[start:end]))
     except ValueError as problem:
         raise Unreadable(str(problem), start) from None
     if len(shape) > MAX_AXES:
