@@ -31,7 +31,7 @@ class Collector:
 
     def take(self, submissions: Path, times_file: Path | None, withdrawn: Iterable[str]) -> list[str]:
         """Add the submissions, then withdraw some students'. Returns notes for the instructor."""
-        times = read_times(times_file, self._directory, self.policy.zone) if times_file else Times()
+        times = read_times(times_file, self._directory, self.policy) if times_file else Times()
         self.policy = times.extend(self.policy)
         # Only a table that the instructor names can speak for many students, never one among the uploads.
         if (

@@ -93,6 +93,8 @@ def grade(
         collector = Collector(release, ledger, policy, corrections=replace)
         notices += collector.take(submissions, times, withdraw)
         ledger.set_fact("solutions", solutions)
+        ledger.set_fact("policy", collector.policy.to_data())
+        ledger.set_fact("regrades", None)  # the files are out of date until this run has written them
         ledger.save()  # nothing that goes wrong in marking can now lose a submission
         return derive_results(release, ledger, collector.policy, notices, progress, workers, unconfined)
 
@@ -144,13 +146,13 @@ def derive_results(
 
 
 def bring_up_to_date(release: Release, ledger: Ledger) -> list[str]:
-    """Derive the results again if the policy or the keys have changed since they were written."""
+    """Derive the results again if the policy or the keys have changed, or the last run did not finish."""
     policy, notices = current_policy(release, None, ledger.last_policy())
     if policy == ledger.last_policy() and ledger.fact("regrades") == len(release.facts["regrades"]):
         return []
     with Workers() as workers:
         derive_results(release, ledger, policy, notices, no_progress, workers)
-    return [f"The policy or the keys had changed, so {ledger.folder} was brought up to date first."]
+    return [f"The policy, keys or submissions had changed, so {ledger.folder} was brought up to date first."]
 
 
 def _remove_stale_feedback(students: Sequence[Enrolment], present: set[str], ledger: Ledger) -> None:

@@ -1,5 +1,6 @@
 """An LMS's or a server's record of when each submission was handed in, given with `--times`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from grader.errors import InputError
 from grader.release.dates import read_clock
 from grader.release.directory import Directory
-from grader.release.people import IDENTIFYING, Person, people, read_people
+from grader.release.people import IDENTIFYING, Person, read_people
 from grader.release.policy import Policy
 from grader.release.worksheet import extension_in, is_worksheet
 from grader.tables import Table, clean
@@ -25,7 +26,7 @@ class Times:
     participants: dict[str, str] = field(default_factory=dict)
     """The student behind each participant number of a Moodle grading worksheet."""
     extensions: dict[str, datetime | None] = field(default_factory=dict)
-    """For each student on such a worksheet, the later deadline that Moodle has given them, if any."""
+    """For each student on such a worksheet, the deadline that it shows for them, if any."""
     notes: list[str] = field(default_factory=list)
 
     def extend(self, policy: Policy) -> Policy:
@@ -34,19 +35,21 @@ class Times:
         return replace(policy, lms_extensions={student: due for student, due in granted.items() if due})
 
 
-def read_times(path: Path, directory: Directory, zone: tzinfo | None) -> Times:
+def read_times(path: Path, directory: Directory, policy: Policy) -> Times:
     table = read_people(
         path,
         lambda cells: cells.intersection(_TIME) and cells.intersection(IDENTIFYING),
         "the columns id and submitted (a Moodle grading worksheet or a Gradescope export also does)",
     )
     time_column, file_column = table.column(*_TIME) or 0, table.column("file")
-    times, extensions = Times(), _Extensions(table, zone) if is_worksheet(table) else None
+    deadline_columns = [table.column("status"), table.column("duedate")]
+    has_deadlines = is_worksheet(table) and deadline_columns != [None, None]
+    times, zone = Times(), policy.zone
     for row, student in directory.students_in(table):
         if student and row.participant:
             times.participants[row.participant] = student.id
-        if student and extensions:
-            times.extensions[student.id] = extensions.of(row)
+        if student and has_deadlines:
+            times.extensions[student.id] = _deadline(table, row, deadline_columns, zone)
         if not (moment := _time(table, row, row.cells[time_column], zone)):
             continue
         if student is None:
@@ -58,27 +61,18 @@ def read_times(path: Path, directory: Directory, zone: tzinfo | None) -> Times:
                 f"{path}, row {row.number}: '{student.id}' has two times. "
                 "Add a column 'file' to say which is which."
             )
-    if extended := sum(due is not None for due in times.extensions.values()):
+    deadlines = map(policy.moment, filter(None, times.extensions.values()))
+    if policy.due and (extended := sum(deadline > policy.due for deadline in deadlines)):
         times.notes.append(f"Extensions granted in Moodle, which count like those of the policy: {extended}.")
     return times
 
 
-class _Extensions:
-    """A worksheet shows an extension in the status, and an override as a due date later than the class's."""
-
-    def __init__(self, table: Table, zone: tzinfo | None) -> None:
-        self._table, self._zone = table, zone
-        self._status, self._due = table.column("status"), table.column("duedate")
-        due_dates = [] if self._due is None else map(self._due_date, people(table))
-        self._usual = min(filter(None, due_dates), default=None)
-
-    def of(self, row: Person) -> datetime | None:
-        written = "" if self._status is None else extension_in(clean(row.cells[self._status]))
-        due = self._due_date(row)
-        return _time(self._table, row, written, self._zone) or (due if due != self._usual else None)
-
-    def _due_date(self, row: Person) -> datetime | None:
-        return None if self._due is None else _time(self._table, row, row.cells[self._due], self._zone)
+def _deadline(
+    table: Table, row: Person, columns: Iterable[int | None], zone: tzinfo | None
+) -> datetime | None:
+    """A worksheet shows an extension in the status, and an override in the due date."""
+    status, due = ("" if at is None else clean(row.cells[at]) for at in columns)
+    return _time(table, row, extension_in(status) or due, zone)
 
 
 def _time(table: Table, row: Person, cell: str, zone: tzinfo | None) -> datetime | None:

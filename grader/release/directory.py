@@ -1,9 +1,9 @@
 """Finding the student whom a row of some table is about."""
 
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 from grader.errors import InputError, suggest
 from grader.release.people import EMAIL, Person, people
@@ -41,10 +41,11 @@ class Directory:
                 f"{table.path} names nobody, as the assignment's submissions are anonymous. "
                 "Reveal the identities, and download it again."
             )
+        rows_named = cache(lambda: Counter(_letters(row.name) for row in people(table)))
         for row in people(table):
             student = self.match(row.ids, row.name) or self.by_id.get(row.identifier)
-            # A Moodle site may hide every id. Only then is a name believed by itself.
-            if not student and row.identifier and not row.ids:
+            # A Moodle site may hide every id. Only then is a name believed by itself, if no other row has it.
+            if not student and row.identifier and not row.ids and rows_named()[_letters(row.name)] == 1:
                 student = self._only(self.named(row.name))
             yield row, student
 

@@ -161,3 +161,42 @@ def test_an_extension_may_be_given_under_moodles_header_but_not_by_name(course):
     (course.root / "extensions.csv").write_text('student,days\n"Birch, Bo",1\n')
     with pytest.raises(api.InputError, match=f"is a name. Give the id: '{BO}'"):
         course.grade()
+
+
+def test_an_interrupted_run_keeps_its_extensions_and_leaves_no_old_marks_to_export(course):
+    def interrupt(stage, done, total):
+        if stage == "Marking":
+            raise KeyboardInterrupt
+
+    issue(course, worksheet(course))
+    course.grade()
+    sheet = worksheet(course, extensions={CY: 17})
+    with pytest.raises(KeyboardInterrupt):
+        course.grade(download(course), times=sheet, progress=interrupt)
+    assert grades_uploaded(course, sheet) == ["100.00", "90.00", "90.00"]
+    course.grade()
+    assert course.scores()[CY] == course.scores()[BO]
+
+
+@pytest.mark.parametrize("how", ["extensions", "overrides"])
+def test_a_worksheet_that_lost_its_status_and_dates_takes_no_extension_back(course, how):
+    issue(course, sheet := worksheet(course, **{how: {CY: 17}}))
+    course.grade(download(course), times=sheet)
+    course.grade(download(course), times=worksheet(course, without=[3]))
+    assert grades_uploaded(course, sheet) == ["100.00", "90.00", "90.00"]
+
+
+def test_an_override_counts_on_the_worksheet_of_one_group_who_all_have_it(course):
+    issue(course, sheet := worksheet(course, overrides=dict.fromkeys(CLASS, 17)))
+    graded = course.grade(download(course), times=sheet)
+    assert grades_uploaded(course, sheet) == ["100.00", "100.00", "90.00"]
+    assert "Extensions granted in Moodle, which count like those of the policy: 3." in graded.notices
+
+
+def test_a_namesake_who_has_no_sheet_gives_nobody_an_extension(course):
+    issue(course, worksheet(course))
+    with (sheet := worksheet(course, without=[2])).open("a") as file:
+        file.write(f'Participant 504,Cy Cedar,"No submission - Until: {noon(20)}",,100,Yes,-,-\n')
+    graded = course.grade(download(course), times=sheet)
+    assert f"{sheet}, row 4: Cy Cedar matches no student." in graded.notices
+    assert not any("Extensions" in notice for notice in graded.notices)
