@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile, is_zipfile
@@ -19,7 +20,7 @@ def sheets(path: Path, data: bytes) -> Iterator[Iterator[list[str]]]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in workbook.sheet_names:
             rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for (row, column), shown in _padded_numbers(data, name):
+            for (row, column), shown in _padded_numbers(path, data, name) if rows else ():
                 rows[row][column] = shown
             yield (list(map(_text, row)) for row in rows)
     except (CalamineError, BadZipFile) as error:
@@ -30,7 +31,7 @@ def _text(cell: object) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
-def _padded_numbers(data: bytes, sheet: str) -> Iterator[tuple[tuple[int, int], str]]:
+def _padded_numbers(path: Path, data: bytes, sheet: str) -> Iterator[tuple[tuple[int, int], str]]:
     """Where an xlsx file shows 7 as 007. Calamine reads no formats, and openpyxl is too slow for all."""
     if not data.startswith(b"PK") or not is_zipfile(io.BytesIO(data)):
         return
@@ -39,7 +40,13 @@ def _padded_numbers(data: bytes, sheet: str) -> Iterator[tuple[tuple[int, int], 
             return
     from openpyxl import load_workbook
 
-    cells = load_workbook(io.BytesIO(data), read_only=True, data_only=True)[sheet]
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            cells = load_workbook(io.BytesIO(data), read_only=True, data_only=True)[sheet]
+    except (KeyError, TypeError, ValueError) as error:  # it is stricter about styles than Excel is
+        raise InputError(
+            f"{path} shows numbers with leading zeros, but its formats cannot be read. Save it as CSV."
+        ) from error
     cells.reset_dimensions()  # some programs state them wrongly
     for down, row in enumerate(cells.iter_rows()):
         for across, cell in enumerate(row):

@@ -2,6 +2,7 @@ import zipfile
 
 import pytest
 from openpyxl import Workbook
+from openpyxl.chart import BarChart
 
 from grader.errors import InputError
 from grader.release.roster import Student, read_roster
@@ -121,3 +122,18 @@ def test_an_xlsx_id_has_the_zeros_that_its_cell_shows(tmp_path):
     book.active["B3"].number_format = book.active["B4"].number_format = "0000"
     book.save(tmp_path / "r.xlsx")
     assert [student.id for student in read_roster(tmp_path / "r.xlsx").students] == ["0007", "12345", "8"]
+
+
+def test_padded_ids_beside_a_chart_or_a_style_that_only_excel_accepts(tmp_path):
+    book = Workbook()
+    for row in (["id"], [7]):
+        book.active.append(row)
+    book.active["A2"].number_format = "000"
+    book.create_chartsheet("Chart", 0).add_chart(BarChart())
+    book.save(tmp_path / "r.xlsx")
+    assert read_roster(tmp_path / "r.xlsx").students == [Student("007")]
+    with zipfile.ZipFile(tmp_path / "r.xlsx") as usual, zipfile.ZipFile(tmp_path / "odd.xlsx", "w") as odd:
+        for name in usual.namelist():
+            odd.writestr(name, usual.read(name).replace(b'<family val="2"', b'<family val="34"'))
+    with pytest.raises(InputError, match="Save it as CSV"):
+        read_roster(tmp_path / "odd.xlsx")
