@@ -21,6 +21,7 @@ from grader.progress import Progress, no_progress
 from grader.release.policy import Policy
 from grader.release.policy_files import current_policy
 from grader.release.store import Enrolment, Release, open_release
+from grader.render.page import opening
 
 
 @dataclass(frozen=True)
@@ -188,7 +189,7 @@ def _results(
         if page is None:
             _feedback(ledger, student).unlink(missing_ok=True)
         else:
-            write_atomic(_feedback(ledger, student), page)
+            write_atomic(_feedback(ledger, student), opening() + page)
             _remember(ledger, result, stamp(student), now)
         yield result
 

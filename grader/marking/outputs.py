@@ -12,7 +12,7 @@ from grader.marking.fairness import FEWEST_IN_GROUP, harder_groups
 from grader.marking.report import ClassReport
 from grader.marking.results import Result
 from grader.release.store import Enrolment, Release, Sheet, add_up
-from grader.render.page import render_page
+from grader.render.page import render_page, render_rest
 from grader.tables import csv_bytes
 
 VERDICTS = {
@@ -26,7 +26,8 @@ VERDICTS = {
 
 
 def feedback_page(sheet: Sheet, assessment: Assessment, solutions: bool) -> bytes:
-    return render_page(
+    """Without the `opening` that all pages share, which would be most of what a worker sends back."""
+    return render_rest(
         "feedback",
         sheet=sheet,
         result=assessment.result,

@@ -14,18 +14,21 @@ PAGES = Path(__file__).parent / "pages"
 
 
 def render_page(name: str, /, **values: object) -> bytes:
-    """Every value is escaped unless a layout passes it through `markdown`, `inline` or `maths`."""
-    body = layouts().get_template(f"{name}.html.j2").render(values)
-    return _opening() + body.encode(errors="replace")
+    return opening() + render_rest(name, **values)
+
+
+def render_rest(name: str, /, **values: object) -> bytes:
+    """All after the `opening`. Values are escaped, unless passed through `markdown`, `inline` or `maths`."""
+    return layouts().get_template(f"{name}.html.j2").render(values).encode(errors="replace")
 
 
 def body_of(page: bytes) -> Markup:
-    """What a page from `render_page` shows, for the server to put in a page of its own."""
+    """What a page shows, for the server to put in a page of its own."""
     return Markup(page.partition(b"\n<body>\n")[2].rpartition(b"</body>")[0].decode())
 
 
 @cache
-def _opening() -> bytes:
+def opening() -> bytes:
     """Most of a page's bytes are the same for everyone, so they are encoded once."""
     font = b64encode((PAGES / "maths.woff2").read_bytes()).decode()
     style = (PAGES / "style.css").read_text(encoding="utf-8")
