@@ -9,9 +9,10 @@ from grader.course import ready_made_set
 from grader.files import write_new
 from grader.marking.grading import Graded, grade
 from grader.progress import Progress
-from grader.release import answer_file
 from grader.release.generation import Generated, generate
-from grader.release.store import Sheet, open_release
+from grader.release.handouts import answer_file
+from grader.release.sheet import Sheet
+from grader.release.store import open_release
 from grader.tables import csv_bytes
 
 CLASS_SIZE = 30

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from grader import api
 from grader.cli import main
-from grader.release import answer_file
+from grader.release.handouts import answer_file
 from grader.release.store import open_release
 
 CORE = [

@@ -3,7 +3,7 @@
 import pytest
 
 from grader import api
-from grader.release import answer_file
+from grader.release.handouts import answer_file
 from grader.release.store import open_release
 from tests.course import CORE, Course
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from grader.marking.grading import Graded
     from grader.marking.regrading import Regraded
     from grader.release.generation import Generated
-    from grader.release.store import Award
+    from grader.release.sheet import Award
 
 
 def demo(out: AnyPath = "demo", *, device: str = "auto", progress: Progress = no_progress) -> Demo:
@@ -77,7 +77,7 @@ def generate(
 
 def key(release: AnyPath, student: str) -> str:
     """A full-marks `answers.md` for one student."""
-    from grader.release.handouts import key_file
+    from grader.release.handouts.folders import key_file
     from grader.release.store import open_release
 
     with open_release(Path(release)) as opened:
@@ -88,7 +88,7 @@ def write_keys(
     release: AnyPath, out: AnyPath, *, students: list[str] | None = None, progress: Progress = no_progress
 ) -> list[Path]:
     """Write a full-marks submission in `out/<id>/` for some students, or for everyone."""
-    from grader.release.handouts import write_keys
+    from grader.release.handouts.folders import write_keys
     from grader.release.store import open_release
 
     with open_release(Path(release)) as opened:

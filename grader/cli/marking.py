@@ -25,7 +25,7 @@ from grader.lms.reports import ANNOTATIONS, Format
 
 if TYPE_CHECKING:
     from grader.marking.grading import Graded
-    from grader.release.store import Award
+    from grader.release.sheet import Award
 
 set_option = click.option(
     "--set", "set_file", type=PATH, help="The set file, if it has moved since `generate`."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.marking.ledger import DERIVED_FILES, LEDGER_FILE
-from grader.release.policy_files import find_set_file, read_settings
+from grader.release.policies.policy_files import find_set_file, read_settings
 from grader.release.store import Release, database_path
 from grader.tables import SUFFIXES
 

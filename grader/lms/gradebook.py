@@ -16,10 +16,10 @@ from grader.files import read_bytes, replacing
 from grader.lms.exported import TEXT_TABLES, Exported, check_out_file, course_files
 from grader.marking.grading import bring_up_to_date
 from grader.marking.ledger import open_ledger
-from grader.release.directory import Directory
-from grader.release.people import IDENTIFYING, NAMING, lms_of, read_people
+from grader.release.rosters.directory import Directory
+from grader.release.rosters.people import IDENTIFYING, NAMING, lms_of, read_people
+from grader.release.rosters.worksheet import is_worksheet
 from grader.release.store import Release, open_release
-from grader.release.worksheet import is_worksheet
 from grader.render.notation import decimal
 from grader.tables import Table, clean, folded, inert
 

@@ -11,9 +11,10 @@ from grader.files import replacing, write_atomic
 from grader.lms.exported import TEXT_TABLES, Exported, check_out_file, course_files
 from grader.marking.grading import bring_up_to_date
 from grader.marking.ledger import open_ledger
-from grader.release.directory import Directory
-from grader.release.people import read_people
-from grader.release.store import Enrolment, open_release
+from grader.release.rosters.directory import Directory
+from grader.release.rosters.people import read_people
+from grader.release.sheet import Enrolment
+from grader.release.store import open_release
 from grader.tables import csv_bytes
 
 

@@ -11,8 +11,8 @@ from grader.marking.assessment import assess
 from grader.marking.code_runs import remembering
 from grader.marking.ledger import open_ledger
 from grader.marking.marks import MarkedPart, MarkedSheet
-from grader.release.directory import Directory
-from grader.release.policy_files import current_policy
+from grader.release.policies.policy_files import current_policy
+from grader.release.rosters.directory import Directory
 from grader.release.store import open_release
 from grader.render.markdown import to_text
 

@@ -16,10 +16,10 @@ from grader.files import decode
 from grader.marking.code_runs import RunCode, run_confined
 from grader.marking.marks import MarkedPart, MarkedSheet, answers_on, code_attempt, mark_sheet
 from grader.marking.results import PartResult, Result, part_result
-from grader.release.answer_file import read_answers
-from grader.release.code_file import code_slots
-from grader.release.policy import Override, Policy
-from grader.release.store import Sheet, add_up
+from grader.release.handouts.answer_file import read_answers
+from grader.release.handouts.code_file import code_slots
+from grader.release.policies.policy import Override, Policy
+from grader.release.sheet import Sheet, add_up
 from grader.sandbox.jobs import Job
 
 

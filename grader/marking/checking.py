@@ -9,9 +9,9 @@ from grader.answers import read
 from grader.answers.code.files import code_of, notebook_damage
 from grader.errors import InputError
 from grader.files import decode, read_text
-from grader.marking.pairing import neighbours, precedence
-from grader.release.answer_file import Answers, read_answers, read_header
-from grader.release.code_file import is_code, read_specs, written_part
+from grader.marking.intake.pairing import neighbours, precedence
+from grader.release.handouts.answer_file import Answers, read_answers, read_header
+from grader.release.handouts.code_file import is_code, read_specs, written_part
 
 _DAMAGED = "The comment that says how to read it is gone or damaged. It will be marked all the same."
 

@@ -12,8 +12,9 @@ from grader.marking.ledger import Ledger
 from grader.marking.outputs import feedback_page
 from grader.marking.results import Result
 from grader.parallel import Work, Workers
-from grader.release.policy import Policy
-from grader.release.store import Enrolment, Release, StoredSheet, add_up
+from grader.release.policies.policy import Policy
+from grader.release.sheet import Enrolment, add_up
+from grader.release.store import Release, StoredSheet
 from grader.sandbox.jobs import Job
 
 _SECONDS_BETWEEN_COMMITS = 0.2

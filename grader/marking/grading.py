@@ -10,7 +10,7 @@ from typing import Any
 from grader.errors import Fault, InputError
 from grader.files import write_atomic
 from grader.marking.class_marking import Marking, mark_all
-from grader.marking.collecting import Collector
+from grader.marking.intake.collecting import Collector
 from grader.marking.ledger import Ledger, open_ledger
 from grader.marking.outputs import write_class_files
 from grader.marking.packing import Packed, PackedList
@@ -18,9 +18,10 @@ from grader.marking.results import Result
 from grader.marking.stamps import Stamp, causes, stamp_of, still_valid
 from grader.parallel import Workers
 from grader.progress import Progress, no_progress
-from grader.release.policy import Policy
-from grader.release.policy_files import current_policy
-from grader.release.store import Enrolment, Release, open_release
+from grader.release.policies.policy import Policy
+from grader.release.policies.policy_files import current_policy
+from grader.release.sheet import Enrolment
+from grader.release.store import Release, open_release
 from grader.render.page import opening
 
 

@@ -12,8 +12,8 @@ from typing import Any
 from grader.errors import InputError
 from grader.files import database
 from grader.marking.assessment import Attempt
-from grader.marking.uploads import Refusal, Upload
-from grader.release.policy import Policy
+from grader.marking.intake.uploads import Refusal, Upload
+from grader.release.policies.policy import Policy
 from grader.release.store import Release
 
 FORMAT = 1

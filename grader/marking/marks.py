@@ -8,8 +8,8 @@ from grader.answers.code.attempt import find_attempt
 from grader.answers.code.messages import NOT_RUN
 from grader.answers.code.part import Code
 from grader.marking.code_runs import RunCode, run_confined
-from grader.release.answer_file import Answers, pasted_code, read_answers
-from grader.release.store import IssuedQuestion, Sheet, Slot
+from grader.release.handouts.answer_file import Answers, pasted_code, read_answers
+from grader.release.sheet import IssuedQuestion, Sheet, Slot
 from grader.sandbox.jobs import Mechanism, SandboxFault
 
 

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 from grader.errors import InputError
 from grader.marking.class_marking import Marking, mark_all
-from grader.marking.collecting import Collector
+from grader.marking.intake.collecting import Collector
 from grader.marking.ledger import open_ledger
 from grader.marking.results import Result
 from grader.parallel import Workers
-from grader.release.policy_files import current_policy
+from grader.release.policies.policy_files import current_policy
 from grader.release.store import open_release
 
 

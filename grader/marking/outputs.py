@@ -6,12 +6,13 @@ from pathlib import Path
 
 from grader.bank.variant import options
 from grader.files import replacing, write_atomic
+from grader.marking.analysis.copying import resemblances
+from grader.marking.analysis.fairness import FEWEST_IN_GROUP, harder_groups
+from grader.marking.analysis.report import ClassReport
 from grader.marking.assessment import Assessment
-from grader.marking.copying import resemblances
-from grader.marking.fairness import FEWEST_IN_GROUP, harder_groups
-from grader.marking.report import ClassReport
 from grader.marking.results import Result
-from grader.release.store import Enrolment, Release, Sheet, add_up
+from grader.release.sheet import Enrolment, Sheet, add_up
+from grader.release.store import Release
 from grader.render.page import render_page, render_rest
 from grader.tables import csv_bytes
 

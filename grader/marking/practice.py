@@ -15,9 +15,9 @@ from grader.bank.drawing import LEVELS, Level
 from grader.bank.variant import Variant
 from grader.marking.assessment import Attempt, assess
 from grader.marking.marks import MarkedPart
-from grader.release import answer_file
-from grader.release.policy import Policy
-from grader.release.store import Enrolment, IssuedQuestion, Question, Sheet
+from grader.release.handouts import answer_file
+from grader.release.policies.policy import Policy
+from grader.release.sheet import Enrolment, IssuedQuestion, Question, Sheet
 
 if TYPE_CHECKING:
     from grader.bank.exercise import Exercise

@@ -16,11 +16,12 @@ from grader.marking.stamps import stamp_of, still_valid
 from grader.parallel import Workers
 from grader.progress import Progress
 from grader.release.plan import PlannedQuestion, plan_questions
-from grader.release.policy import Policy
-from grader.release.policy_files import current_policy, find_set_file
+from grader.release.policies.policy import Policy
+from grader.release.policies.policy_files import current_policy, find_set_file
 from grader.release.problem_set import ProblemSet
 from grader.release.revision import find_question, revise
-from grader.release.store import Award, Release, StoredSheet, open_release
+from grader.release.sheet import Award
+from grader.release.store import Release, StoredSheet, open_release
 
 
 @dataclass(frozen=True)

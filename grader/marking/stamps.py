@@ -7,7 +7,7 @@ from typing import Any
 
 from grader.marking.ledger import Ledger
 from grader.marking.results import Result
-from grader.release.policy import Policy
+from grader.release.policies.policy import Policy
 from grader.release.store import Release
 
 Stamp = dict[str, Any]

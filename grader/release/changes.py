@@ -10,7 +10,8 @@ from grader.answers import Part
 from grader.bank.variant import Variant
 from grader.release.plan import PlannedQuestion
 from grader.release.problem_set import ProblemSet
-from grader.release.store import Question, Release
+from grader.release.sheet import Question
+from grader.release.store import Release
 
 _FLOAT = re.compile(r"(-?\d+(?:\.\d+)?e[-+]\d+|-?\d+\.\d+)")
 _ROUNDING = 1e-12

@@ -17,15 +17,16 @@ from grader.garbage import rare_collections
 from grader.parallel import Workers
 from grader.progress import Progress
 from grader.release.changes import differences
-from grader.release.directory import Directory
-from grader.release.handouts import NOTEBOOK, handout_files, write_handout
+from grader.release.handouts.folders import NOTEBOOK, handout_files, write_handout
+from grader.release.handouts.notebook import notebook_of
 from grader.release.issuing import Hand, Heading, finish_all
-from grader.release.notebook import notebook_of
 from grader.release.plan import PlannedQuestion, plan_questions
-from grader.release.policy_files import read_policy
+from grader.release.policies.policy_files import read_policy
 from grader.release.problem_set import ProblemSet
-from grader.release.roster import Student, read_roster
-from grader.release.store import Enrolment, Release, database_path, open_release
+from grader.release.rosters.directory import Directory
+from grader.release.rosters.roster import Student, read_roster
+from grader.release.sheet import Enrolment
+from grader.release.store import Release, database_path, open_release
 from grader.tables import csv_bytes
 
 # Dealing one question to many students is faster than turning from exercise to exercise.
@@ -229,7 +230,7 @@ def _hand_out(waiting: Path, students: Path) -> None:
 
 
 def _print(release: Release, problem_set: ProblemSet, progress: Progress) -> list[str]:
-    from grader.release.paper import write_paper
+    from grader.release.handouts.paper import write_paper
 
     typed_up = release.root / "staff" / "typed-answers.csv"
     if not typed_up.exists():  # it may hold hours of typing

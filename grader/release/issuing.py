@@ -15,9 +15,10 @@ from grader.bank.second_route import SecondRoute
 from grader.errors import Fault
 from grader.garbage import rare_collections
 from grader.parallel import Work, Workers
-from grader.release.handouts import handout_files
+from grader.release.handouts.folders import handout_files
 from grader.release.plan import PlannedQuestion
-from grader.release.store import Enrolment, IssuedQuestion, Question, Sheet, StoredVariant, stored_variant
+from grader.release.sheet import Enrolment, IssuedQuestion, Question, Sheet
+from grader.release.store import StoredVariant, stored_variant
 
 # Torch measures so many variants in one call.
 _VARIANTS_CONFIRMED = 2500

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.files import database
-from grader.release.policy import Policy
-from grader.release.policy_files import find_set_file, read_policy, read_settings
-from grader.release.store import FORMAT, Release, Sheet, database_path, open_release
+from grader.release.policies.policy import Policy
+from grader.release.policies.policy_files import find_set_file, read_policy, read_settings
+from grader.release.sheet import Sheet
+from grader.release.store import FORMAT, Release, database_path, open_release
 
 
 class ReleaseCopy:

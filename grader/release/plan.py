@@ -15,7 +15,7 @@ from grader.bank.second_route import SecondRoute
 from grader.bank.variant import Variant
 from grader.errors import InputError
 from grader.release.problem_set import ProblemSet
-from grader.release.store import Question
+from grader.release.sheet import Question
 
 
 @dataclass(frozen=True)

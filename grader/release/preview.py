@@ -4,10 +4,10 @@ from pathlib import Path
 
 from grader.files import write_atomic
 from grader.garbage import rare_collections
-from grader.release.handouts import sheet_page
+from grader.release.handouts.folders import sheet_page
 from grader.release.plan import plan_questions
 from grader.release.problem_set import ProblemSet
-from grader.release.store import Enrolment, IssuedQuestion, Sheet
+from grader.release.sheet import Enrolment, IssuedQuestion, Sheet
 
 
 @rare_collections()

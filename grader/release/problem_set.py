@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from grader.bank.drawing import LEVELS, Level
 from grader.errors import InputError, suggest
-from grader.release.policy_files import read_settings
+from grader.release.policies.policy_files import read_settings
 from grader.release.set_text import SetText, any_letter_case
 
 if TYPE_CHECKING:

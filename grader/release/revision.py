@@ -14,7 +14,8 @@ from grader.errors import InputError, suggest
 from grader.progress import Progress
 from grader.release.changes import behaviour, variant_changes
 from grader.release.plan import PlannedQuestion
-from grader.release.store import Award, Question, Release, to_json
+from grader.release.sheet import Award, Question
+from grader.release.store import Release, to_json
 
 _BATCH = 500
 

@@ -4,22 +4,20 @@ import json
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
-from math import fsum
+from functools import lru_cache
 from pathlib import Path
 from string import ascii_lowercase
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from grader.answers import Part
 from grader.answers.code.part import Code
-from grader.bank.drawing import Level
 from grader.bank.variant import Variant
 from grader.errors import InputError, suggest
 from grader.files import database
+from grader.release.sheet import Enrolment, IssuedQuestion, Question, Sheet, add_up
 from grader.release.values import value_text
 
 FORMAT = 1
@@ -47,100 +45,6 @@ CREATE TABLE issued (
 VARIANTS_REPLAYED = 50
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
-Award = Literal["marks", "dropped", "everyone"]
-
-
-@dataclass(frozen=True)
-class Question:
-    """A question of the set, as it was issued."""
-
-    number: int
-    id: str
-    exercise: str
-    title: str
-    level: Level
-    params: dict[str, Any]
-    points: float
-    award: Award = "marks"
-    """A regrade can drop a question, or give its points to everyone."""
-
-    @property
-    def worth(self) -> float:
-        return 0.0 if self.award == "dropped" else self.points
-
-
-@dataclass(frozen=True)
-class Enrolment:
-    id: str
-    name: str
-    email: str
-    code: str
-    """The sheet code, which shows that a submission is this student's."""
-    folder: str
-    """The id as a safe file name."""
-    other_ids: dict[str, str] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Slot:
-    """One part on a sheet."""
-
-    label: str
-    part: Part
-    prompt: str
-    points: float
-
-
-@dataclass(frozen=True)
-class IssuedQuestion:
-    question: Question
-    variant: Variant
-
-    @cached_property
-    def slots(self) -> list[Slot]:
-        parts, number = self.variant.parts, self.question.number
-        weights = sum(part.points for part in parts)
-        return [
-            Slot(f"{number}{letter}", part, prompt, float(self.question.worth * part.points / weights))
-            for letter, part, prompt in zip(ascii_lowercase, parts, self.variant.prompts, strict=False)
-        ]
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """All that one student was given, with its keys."""
-
-    set_id: str
-    title: str
-    student: Enrolment
-    questions: Sequence[IssuedQuestion]
-
-    def __post_init__(self) -> None:
-        # All the code of a sheet goes in one file, so no two functions can share a name.
-        taken: set[str] = set()
-        object.__setattr__(self, "questions", [_with_new_names(each, taken) for each in self.questions])
-
-    @cached_property
-    def slots(self) -> list[Slot]:
-        return [slot for question in self.questions for slot in question.slots]
-
-    @property
-    def points(self) -> float:
-        return add_up(issued.question.worth for issued in self.questions)
-
-
-def _with_new_names(issued: IssuedQuestion, taken: set[str]) -> IssuedQuestion:
-    for place, part in enumerate(issued.variant.parts):
-        if not isinstance(part, Code):
-            continue
-        if part.task.function in taken:
-            variant, new = issued.variant, part.renamed(f"{part.task.function}_{issued.slots[place].label}")
-            parts = (*variant.parts[:place], new, *variant.parts[place + 1 :])
-            solution = variant.solution.replace(part.key, new.key)
-            issued = replace(issued, variant=replace(variant, parts=parts, solution=solution))
-        taken.add(part.task.function)
-    return issued
 
 
 @dataclass(frozen=True)
@@ -327,11 +231,6 @@ class Release:
 
     def commit(self) -> None:
         self._db.commit()
-
-
-def add_up(points: Iterable[float]) -> float:
-    """Thirds of a point must add up to a whole one, so that full marks equal the maximum."""
-    return round(fsum(points), 9)
 
 
 def database_path(root: Path) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from grader.errors import InputError
-from grader.release.directory import Directory
+from grader.release.rosters.directory import Directory
 from grader.release.store import database_path
 from grader.tables import csv_bytes
 from grader.web.configuration import SECRET_FILE, Config, open_database, start_data_folder

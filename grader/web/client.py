@@ -14,8 +14,8 @@ from urllib.parse import quote
 from grader.answers.code.files import notebook_cells
 from grader.errors import Fault, InputError
 from grader.files import read_text
-from grader.release.answer_file import read_header
-from grader.release.code_file import is_code, written_part
+from grader.release.handouts.answer_file import read_header
+from grader.release.handouts.code_file import is_code, written_part
 from grader.web.configuration import site_address
 
 _PAUSES = (0.5, 1, 2, 4, 8, 15)

@@ -14,11 +14,11 @@ from django.db import connection, transaction
 
 from grader.errors import InputError
 from grader.files import FileNames
-from grader.marking.admission import ANSWERS_FILE
+from grader.marking.intake.admission import ANSWERS_FILE
+from grader.marking.intake.uploads import Upload
 from grader.marking.ledger import open_ledger
-from grader.marking.uploads import Upload
 from grader.release.live import LiveSet
-from grader.release.policy_files import read_policy, read_settings
+from grader.release.policies.policy_files import read_policy, read_settings
 from grader.release.set_text import SetText
 from grader.release.store import open_release
 from grader.tables import csv_bytes

@@ -15,7 +15,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from grader.errors import InputError
 from grader.release.live import LiveSet
-from grader.release.store import Sheet
+from grader.release.sheet import Sheet
 from grader.web import accounts
 from grader.web.limits import REQUESTS_A_MINUTE, Refused, not_found
 from grader.web.pages import page

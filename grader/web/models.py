@@ -2,8 +2,8 @@
 
 from django.db import models
 
-from grader.marking.admission import Work
 from grader.marking.assessment import Attempt
+from grader.marking.intake.admission import Work
 
 
 class Setting(models.Model):

@@ -17,7 +17,7 @@ from markupsafe import Markup
 
 from grader.bank.variant import options
 from grader.marking.outputs import VERDICTS
-from grader.release.code_file import examples
+from grader.release.handouts.code_file import examples
 from grader.render.page import PAGES, layouts
 
 _HERE = Path(__file__).parent

@@ -17,7 +17,7 @@ from typing import Any
 from grader.errors import GraderError
 from grader.marking.ledger import open_ledger
 from grader.progress import no_progress
-from grader.release.store import Award
+from grader.release.sheet import Award
 from grader.web.children import messages, send, start_child
 from grader.web.configuration import Config, open_database
 

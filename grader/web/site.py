@@ -14,9 +14,10 @@ from grader.errors import InputError
 from grader.marking.practice import PracticeBank
 from grader.marking.stamps import program_stamp
 from grader.release.live import LiveRelease, LiveSet
-from grader.release.policy import Policy
+from grader.release.policies.policy import Policy
 from grader.release.set_text import SetText
-from grader.release.store import Enrolment, Release, open_release
+from grader.release.sheet import Enrolment
+from grader.release.store import Release, open_release
 from grader.web.configuration import Config
 from grader.web.limits import PRACTICE_CODE_AT_ONCE, Rates, not_found
 from grader.web.models import ServedSet, Setting

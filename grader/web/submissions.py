@@ -8,8 +8,8 @@ from pathlib import PurePath
 from django.db import IntegrityError
 
 from grader.errors import InputError
-from grader.marking.admission import Standing, Work, readings, standing, work_in
-from grader.marking.uploads import Upload
+from grader.marking.intake.admission import Standing, Work, readings, standing, work_in
+from grader.marking.intake.uploads import Upload
 from grader.release.live import LiveSet
 from grader.web.limits import MAX_FILES, MAX_RETRY_KEY, MAX_SUBMISSION_BYTES, Refused
 from grader.web.models import Draft, RetryKey, Submission

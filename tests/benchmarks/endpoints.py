@@ -24,7 +24,7 @@ from typing import NamedTuple
 import psutil
 
 from grader import api
-from grader.release import answer_file
+from grader.release.handouts import answer_file
 from grader.release.store import open_release
 from grader.web.configuration import Config, open_database
 from tests.benchmarks.classes import answer, random_set, write_course

@@ -17,7 +17,7 @@ from pathlib import Path
 from grader import api
 from grader.course import ready_made_set
 from grader.progress import no_progress
-from grader.release.paper import printed_sheet, write_paper
+from grader.release.handouts.paper import printed_sheet, write_paper
 from grader.release.store import open_release
 
 TARGET_MS = 30

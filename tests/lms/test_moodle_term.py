@@ -8,8 +8,8 @@ import pytest
 from babel.dates import format_date
 
 from grader import api
-from grader.release.policy import Policy
-from grader.release.worksheet import extension_in
+from grader.release.policies.policy import Policy
+from grader.release.rosters.worksheet import extension_in
 from tests.exports import bulk_zip
 
 HEADERS = {

@@ -13,9 +13,9 @@ import pytest
 
 from grader import api
 from grader.marking import code_runs
-from grader.marking.identity import Owners
-from grader.marking.pairing import pair
-from grader.marking.uploads import find_uploads
+from grader.marking.intake.identity import Owners
+from grader.marking.intake.pairing import pair
+from grader.marking.intake.uploads import find_uploads
 from grader.release.store import open_release
 from grader.sandbox import pool
 from grader.sandbox.jobs import SandboxFault

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from grader.demo import simulate
-from grader.release import answer_file
+from grader.release.handouts import answer_file
 from grader.release.store import open_release
 from tests.course import CORE, Course, visible
 

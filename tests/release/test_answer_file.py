@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.release.answer_file import read_answers, read_header
+from grader.release.handouts.answer_file import read_answers, read_header
 
 LABELS = ["1a", "1b", "2a"]
 COMMENT = '<!-- A prompt\nreads: {"kind":"integer"} -->'

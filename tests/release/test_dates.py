@@ -6,8 +6,8 @@ from babel.dates import format_date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.release.dates import read_time
-from grader.release.spelled_dates import LANGUAGES
+from grader.release.policies.dates import read_time
+from grader.release.policies.spelled_dates import LANGUAGES
 
 BERLIN = ZoneInfo("Europe/Berlin")
 

@@ -9,8 +9,9 @@ from grader.answers import Array, Choice, Integer, Mistake
 from grader.bank.variant import Variant
 from grader.errors import InputError
 from grader.progress import no_progress
-from grader.release import paper
-from grader.release.store import Enrolment, IssuedQuestion, Question, Sheet, open_release
+from grader.release.handouts import paper
+from grader.release.sheet import Enrolment, IssuedQuestion, Question, Sheet
+from grader.release.store import open_release
 from tests.course import edit, snapshot
 from tests.render.pdf.reading import page_texts, pictures, reader, tags
 
@@ -103,7 +104,7 @@ def test_another_process_writes_the_same_bytes(issued):
     before = snapshot(issued.release)
     (issued.release / "students" / "bob" / "sheet.pdf").unlink()
     script = (
-        "import sys, pathlib; from grader.release import paper, store\n"
+        "import sys, pathlib; from grader.release import store; from grader.release.handouts import paper\n"
         "with store.open_release(pathlib.Path(sys.argv[1])) as release: paper.write_paper(release, print)"
     )
     subprocess.run([sys.executable, "-c", script, issued.release], check=True, capture_output=True)

@@ -6,8 +6,8 @@ import pytest
 
 from grader import api
 from grader.bank.drawing import LEVELS
-from grader.release.paper import printed_keys, printed_sheet
-from grader.release.store import Enrolment, IssuedQuestion, Question, Sheet
+from grader.release.handouts.paper import printed_keys, printed_sheet
+from grader.release.sheet import Enrolment, IssuedQuestion, Question, Sheet
 from tests.render.pdf.reading import narrowest_margin, page_texts
 
 TITLES = {listing.id: listing.title for listing in api.list_exercises()}

@@ -5,7 +5,7 @@ from openpyxl import Workbook
 from openpyxl.chart import BarChart
 
 from grader.errors import InputError
-from grader.release.roster import Student, read_roster
+from grader.release.rosters.roster import Student, read_roster
 from tests.exports import EXPORTS, IDS
 
 CLASS = [Student("007", "Zoë, A", "z@example.org"), Student("s2", "B", "")]

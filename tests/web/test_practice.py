@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from grader import api
 from grader.bank.catalogue import Listing
-from grader.marking.admission import standing
+from grader.marking.intake.admission import standing
 from grader.marking.practice import PracticeBank, Tried, suggestions
-from grader.release.policy import Policy
+from grader.release.policies.policy import Policy
 from tests.web.served import Person
 
 OFFERED = {name: Listing(name, name, ["integer"]) for name in ("a/one", "b/two", "b/three", "c/four")}

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from grader.files import database
-from grader.release.directory import Directory
-from grader.release.store import Enrolment, Release
+from grader.release.rosters.directory import Directory
+from grader.release.sheet import Enrolment
+from grader.release.store import Release
 
 _FORMAT = 1
 _SCHEMA = "CREATE TABLE ids (stem TEXT, student TEXT, PRIMARY KEY (stem, student)) WITHOUT ROWID"

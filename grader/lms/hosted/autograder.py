@@ -17,12 +17,13 @@ from grader.lms.inert import inert
 from grader.lms.reports import Visibility
 from grader.lms.reports.gradescope import not_marked, results_json
 from grader.lms.reports.outcome import OUR_FAULT, total
-from grader.marking.admission import work_in
 from grader.marking.assessment import Attempt, assess, with_answers
+from grader.marking.intake.admission import work_in
+from grader.marking.intake.uploads import Refusal, Upload, find_uploads
 from grader.marking.results import Result
-from grader.marking.uploads import Refusal, Upload, find_uploads
-from grader.release.policy import Policy
-from grader.release.store import Enrolment, Release, Sheet, open_release
+from grader.release.policies.policy import Policy
+from grader.release.sheet import Enrolment, Sheet
+from grader.release.store import Release, open_release
 
 UNFINISHED = "Marking did not finish, through a fault on our side. Please tell the course staff."
 

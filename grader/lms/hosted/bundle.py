@@ -15,7 +15,7 @@ from typing import IO, Literal
 
 import grader
 from grader.files import database, replacing
-from grader.release.policy import Policy
+from grader.release.policies.policy import Policy
 from grader.release.store import FORMAT, Release, database_path
 
 Job = Literal["check", "mark", "class"]

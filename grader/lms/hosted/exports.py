@@ -13,8 +13,8 @@ from grader.lms.hosted.autograder import UNFINISHED, Settings
 from grader.lms.hosted.bundle import freeze_release, installer, shipped, write_zip
 from grader.lms.reports import Visibility
 from grader.lms.reports.gradescope import not_marked
-from grader.release.directory import Directory
-from grader.release.policy_files import current_policy
+from grader.release.policies.policy_files import current_policy
+from grader.release.rosters.directory import Directory
 from grader.release.store import open_release
 from grader.tables import csv_bytes
 

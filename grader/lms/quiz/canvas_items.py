@@ -13,7 +13,7 @@ from grader.errors import InputError
 from grader.lms.quiz.fields import CANVAS_PLACES, Boxes, Field, Options, Order, decimal, exact_places
 from grader.lms.quiz.markup import Page, advice, in_rows, inline_html, listed, node
 from grader.lms.quiz.pools import Item
-from grader.release.store import Question
+from grader.release.sheet import Question
 
 _LONGEST_TEXT = 16 * 1024
 _SPARE_PLACES = 2

@@ -14,7 +14,7 @@ from grader.bank.drawing import LEVELS, Level
 from grader.bank.variant import Variant
 from grader.marking import practice
 from grader.marking.marks import MarkedPart
-from grader.release.store import Sheet
+from grader.release.sheet import Sheet
 from grader.web.guards import Visit
 from grader.web.limits import PRACTICE_A_MINUTE, Refused, not_found
 from grader.web.models import Round

@@ -19,9 +19,9 @@ from grader.errors import InputError
 from grader.lms.gradebook import fill_gradebook
 from grader.marking.outputs import gradebook_header, gradebook_row, write_class_files
 from grader.marking.results import Result
-from grader.release.adjustments import Adjustments
 from grader.release.live import LiveSet
-from grader.release.store import Award, Enrolment
+from grader.release.policies.adjustments import Adjustments
+from grader.release.sheet import Award, Enrolment
 from grader.render.page import body_of
 from grader.tables import clean, csv_bytes
 from grader.web import accounts

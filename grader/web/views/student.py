@@ -8,10 +8,10 @@ from django.template.loader import render_to_string
 from grader.answers import Reading
 from grader.answers.code.files import code_of, notebook_cells
 from grader.files import decode
-from grader.marking.admission import ANSWERS_FILE, CODE_FILE, Work, reading_of
-from grader.release import answer_file, code_file
+from grader.marking.intake.admission import ANSWERS_FILE, CODE_FILE, Work, reading_of
+from grader.release.handouts import answer_file, code_file
 from grader.release.live import LiveSet
-from grader.release.store import Sheet
+from grader.release.sheet import Sheet
 from grader.web import submissions
 from grader.web.guards import Visit
 from grader.web.limits import SUBMISSIONS_A_MINUTE, Refused, not_found

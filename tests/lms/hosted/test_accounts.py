@@ -1,7 +1,7 @@
 from itertools import product
 
 from grader.lms.hosted.accounts import students_of, write_index
-from grader.release.directory import Directory
+from grader.release.rosters.directory import Directory
 from grader.release.store import open_release
 from tests.course import Course
 

@@ -19,7 +19,7 @@ from packaging.utils import canonicalize_name
 
 from grader import api
 from grader.lms.hosted.bundle import FILES, Job, requirements
-from grader.release.code_file import code_slots
+from grader.release.handouts.code_file import code_slots
 from grader.release.store import open_release
 from tests.course import Course
 from tests.lms.hosted.scratch_gradescope import DUE, Gradescope, enrol

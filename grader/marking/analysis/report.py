@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from grader.marking.results import Result
-from grader.release.store import Question, add_up
+from grader.release.sheet import Question, add_up
 
 _BINS = 10
 _UNNAMED_SHOWN = 5

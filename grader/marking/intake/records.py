@@ -6,11 +6,11 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.release.dates import read_clock
-from grader.release.directory import Directory
-from grader.release.people import IDENTIFYING, Person, read_people
-from grader.release.policy import Policy
-from grader.release.worksheet import extension_in, is_worksheet
+from grader.release.policies.dates import read_clock
+from grader.release.policies.policy import Policy
+from grader.release.rosters.directory import Directory
+from grader.release.rosters.people import IDENTIFYING, Person, read_people
+from grader.release.rosters.worksheet import extension_in, is_worksheet
 from grader.tables import Table, clean
 
 _TIME = ("submitted", "submittedat", "submissiontime", "lastmodifiedsubmission", "time")

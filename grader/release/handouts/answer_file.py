@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from grader.release.store import Sheet, Slot
+from grader.release.sheet import Sheet, Slot
 from grader.tables import clean
 
 _ADVICE = """<!--

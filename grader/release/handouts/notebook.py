@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from grader.answers.code.part import Code
 from grader.bank.variant import options
-from grader.release import answer_file, code_file
-from grader.release.store import Sheet
+from grader.release.handouts import answer_file, code_file
+from grader.release.sheet import Sheet
 from grader.render.markdown import to_text
 
 _ADVICE = (

@@ -11,12 +11,12 @@ from pathlib import Path, PurePosixPath
 from grader.answers.code.files import code_of, notebook_damage
 from grader.errors import InputError
 from grader.files import decode
-from grader.marking.origins import origin_of
+from grader.marking.intake.origins import origin_of
+from grader.marking.intake.uploads import Refusal, Upload, find_uploads
 from grader.marking.packing import PackedList
-from grader.marking.uploads import Refusal, Upload, find_uploads
-from grader.release.answer_file import read_answers
-from grader.release.code_file import is_code, written_part
-from grader.release.store import Enrolment
+from grader.release.handouts.answer_file import read_answers
+from grader.release.handouts.code_file import is_code, written_part
+from grader.release.sheet import Enrolment
 
 Identify = Callable[[Upload], Enrolment | Refusal]
 

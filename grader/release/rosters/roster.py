@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from grader.errors import InputError, suggest
-from grader.release.people import (
+from grader.release.rosters.people import (
     EMAIL,
     IDENTIFYING,
     NAMING,

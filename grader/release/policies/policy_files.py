@@ -10,12 +10,13 @@ from typing import Any, get_args
 
 from grader.errors import InputError, suggest
 from grader.files import read_bytes
-from grader.release.dates import read_time
-from grader.release.directory import Directory
-from grader.release.people import IDENTIFYING
-from grader.release.policy import Counts, Override, Policy
+from grader.release.policies.dates import read_time
+from grader.release.policies.policy import Counts, Override, Policy
+from grader.release.rosters.directory import Directory
+from grader.release.rosters.people import IDENTIFYING
 from grader.release.set_text import SetText, any_letter_case
-from grader.release.store import Enrolment, Release
+from grader.release.sheet import Enrolment
+from grader.release.store import Release
 from grader.tables import SUFFIXES, folded, read_table
 
 _TOP_LEVEL = ("id", "title", "paper", "question", "policy")

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from grader.answers.code.files import notebook_cells
 from grader.answers.code.part import PUBLIC_EXAMPLES, Code
 from grader.answers.code.task import IMPORTS
-from grader.release import answer_file
-from grader.release.store import Sheet, Slot
+from grader.release.handouts import answer_file
+from grader.release.sheet import Sheet, Slot
 
 _ADVICE = """\
 # Fill in each function, and hand this file in beside answers.md. Your sheet has the full questions.

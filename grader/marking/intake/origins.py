@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from grader.release.directory import Directory
-from grader.release.store import Enrolment
+from grader.release.rosters.directory import Directory
+from grader.release.sheet import Enrolment
 
 # Each is matched from the start of the name, because the student chose its end.
 _CANVAS = re.compile(

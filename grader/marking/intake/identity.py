@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from grader.files import decode
-from grader.marking.uploads import Refusal, Upload
-from grader.release.answer_file import read_header, same_code
-from grader.release.store import Enrolment
+from grader.marking.intake.uploads import Refusal, Upload
+from grader.release.handouts.answer_file import read_header, same_code
+from grader.release.sheet import Enrolment
 
 _OTHER_FORMATS = {
     b"%PDF": "a PDF",

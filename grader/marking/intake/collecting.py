@@ -6,15 +6,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from grader.marking.identity import Owners
+from grader.marking.intake.identity import Owners
+from grader.marking.intake.origins import Origin, Uploaders, origin_of
+from grader.marking.intake.pairing import Submission, pair, pair_one, unpaired
+from grader.marking.intake.records import Times, read_times
+from grader.marking.intake.typed_up import read_typed_up
+from grader.marking.intake.uploads import Refusal, find_uploads, holds_answers
 from grader.marking.ledger import Ledger
-from grader.marking.origins import Origin, Uploaders, origin_of
-from grader.marking.pairing import Submission, pair, pair_one, unpaired
-from grader.marking.records import Times, read_times
-from grader.marking.typed_up import read_typed_up
-from grader.marking.uploads import Refusal, find_uploads, holds_answers
-from grader.release.directory import Directory
-from grader.release.policy import Policy
+from grader.release.policies.policy import Policy
+from grader.release.rosters.directory import Directory
 from grader.release.store import Release
 from grader.tables import SUFFIXES
 

@@ -6,9 +6,10 @@ from grader.bank.variant import options
 from grader.errors import InputError
 from grader.files import write_new
 from grader.progress import Progress
-from grader.release import answer_file, code_file
-from grader.release.notebook import notebook_of
-from grader.release.store import Release, Sheet
+from grader.release.handouts import answer_file, code_file
+from grader.release.handouts.notebook import notebook_of
+from grader.release.sheet import Sheet
+from grader.release.store import Release
 from grader.render.page import render_page
 
 NOTEBOOK = "answers.ipynb"

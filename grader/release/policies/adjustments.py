@@ -8,8 +8,7 @@ from pathlib import Path
 
 from grader.errors import InputError
 from grader.files import replacing
-from grader.release.directory import Directory
-from grader.release.policy_files import (
+from grader.release.policies.policy_files import (
     EXTENSION_COLUMNS,
     OVERRIDE_COLUMNS,
     STUDENT_COLUMN,
@@ -20,8 +19,10 @@ from grader.release.policy_files import (
     read_settings,
     usual_table,
 )
+from grader.release.rosters.directory import Directory
 from grader.release.set_text import SetText
-from grader.release.store import Enrolment, Release
+from grader.release.sheet import Enrolment
+from grader.release.store import Release
 from grader.tables import Table, clean, inert, read_table
 
 _Row = Mapping[str, str]

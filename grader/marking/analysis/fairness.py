@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Any
 
-from grader.marking.report import ClassReport, QuestionSummary
+from grader.marking.analysis.report import ClassReport, QuestionSummary
 from grader.release.store import Release
 
 FEWEST_IN_GROUP = 15

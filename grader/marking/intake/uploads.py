@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from grader.errors import InputError
 from grader.files import MAX_FILE_BYTES, read_bytes, read_text
-from grader.release.answer_file import read_header
+from grader.release.handouts.answer_file import read_header
 
 MAX_ZIP_BYTES = 4 * 2**30
 MAX_ZIP_FILES = 500_000

@@ -13,14 +13,15 @@ from grader.answers.code.part import Code
 from grader.errors import InputError
 from grader.files import decode
 from grader.marking.assessment import Attempt, with_answers
-from grader.marking.identity import Owners
+from grader.marking.intake.identity import Owners
+from grader.marking.intake.pairing import Submission, pair, unpaired
+from grader.marking.intake.uploads import Refusal, Upload
 from grader.marking.marks import answers_on, code_attempt
-from grader.marking.pairing import Submission, pair, unpaired
-from grader.marking.uploads import Refusal, Upload
-from grader.release.answer_file import pasted_code, read_answers, read_header
-from grader.release.code_file import code_slots, is_code, written_part
-from grader.release.policy import Policy
-from grader.release.store import Enrolment, Release, Sheet, Slot
+from grader.release.handouts.answer_file import pasted_code, read_answers, read_header
+from grader.release.handouts.code_file import code_slots, is_code, written_part
+from grader.release.policies.policy import Policy
+from grader.release.sheet import Enrolment, Sheet, Slot
+from grader.release.store import Release
 
 ANSWERS_FILE, CODE_FILE = "answers.md", "answers.py"
 _FILES_NAMED = 10

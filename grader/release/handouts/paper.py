@@ -14,7 +14,8 @@ from grader.bank.variant import options
 from grader.errors import InputError
 from grader.files import read_bytes, replacing, write_atomic
 from grader.progress import Progress
-from grader.release.store import Enrolment, IssuedQuestion, Release, Sheet, Slot
+from grader.release.sheet import Enrolment, IssuedQuestion, Sheet, Slot
+from grader.release.store import Release
 from grader.render.markdown import MarkdownError
 from grader.render.notation import decimal, points
 from grader.render.pdf.binding import Binder

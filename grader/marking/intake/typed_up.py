@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.errors import InputError
-from grader.marking.uploads import Upload
-from grader.release import answer_file
-from grader.release.directory import Directory
-from grader.release.store import Enrolment, Release
+from grader.marking.intake.uploads import Upload
+from grader.release.handouts import answer_file
+from grader.release.rosters.directory import Directory
+from grader.release.sheet import Enrolment
+from grader.release.store import Release
 from grader.tables import clean, folded, read_table
 
 _ID = ("id", "studentid", "studentnumber", "sid")

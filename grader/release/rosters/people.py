@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.release.worksheet import english_headers
+from grader.release.rosters.worksheet import english_headers
 from grader.tables import Table, clean, read_table
 
 # Folded headers. Moodle's follow the user's language.

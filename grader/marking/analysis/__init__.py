@@ -1,0 +1,1 @@
+"""What the class report says. None of it changes a mark."""

@@ -1,0 +1,1 @@
+"""Deadlines, attempts, extensions and overrides, and the files that set them."""

@@ -1,0 +1,1 @@
+"""Reading who is in the class, and finding them in other tables."""
