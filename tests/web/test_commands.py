@@ -166,7 +166,7 @@ def test_a_regrade_ends_with_the_server_and_leaves_no_keys_behind(written, tmp_p
         staff.get("/staff/sign-in")
         staff.post("/staff/sign-in", password=PASSWORD)
         staff.post("/staff/sets/hw1/regrade")
-        wait_for(lambda: list(scratch.glob("grader-*/release")))
+        wait_for(lambda: list(scratch.glob("grader-*")))
         server.kill()
         assert "Traceback" not in server.stderr.read()  # it ends only when the children have gone too
     assert list(scratch.glob("grader-*")) == []

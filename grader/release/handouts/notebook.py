@@ -36,8 +36,7 @@ def _cells(sheet: Sheet) -> Iterator[tuple[str, str]]:
             part = slot.part
             choices = "\n".join(f"- {letter}. {text}" for letter, text in options(part).items())
             prompt = f"**{slot.label}** (points: {round(slot.points, 2):g})\n\n{to_text(slot.prompt)}"
-            instructions = part.instructions().replace("`answers.py`", "the next cell")
-            yield "markdown", "\n\n".join(filter(None, [prompt, choices, instructions]))
+            yield "markdown", "\n\n".join(filter(None, [prompt, choices, part.instructions()]))
             if isinstance(part, Code):
                 yield "code", part.starter().rstrip()
                 yield "code", code_file.examples(slot, part).rstrip()
