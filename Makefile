@@ -25,6 +25,6 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
-	for name in random_sets commands endpoints server answers code regions keys; do \
+	for name in random_sets commands endpoints server answers code regions keys pdf; do \
 		$(BIN)/python -m tests.benchmarks.$$name || exit; \
 	done

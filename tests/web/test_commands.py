@@ -157,16 +157,22 @@ def test_the_migrations_match_the_models(written, start):
     assert call_command("makemigrations", "--check", "--dry-run", verbosity=0) is None
 
 
-def test_a_regrade_ends_with_the_server_and_leaves_no_keys_behind(written, tmp_path, monkeypatch):
+def test_a_regrade_ends_with_the_server_and_leaves_no_keys_behind(course, tmp_path, monkeypatch):
+    exercise, _, _ = course.private_exercise()
+    course.generate()
+    started = tmp_path / "started"
+    with exercise.open("a") as file:  # so that the server is killed at a known point
+        file.write(f"\nimport time\nopen({str(started)!r}, 'w').close()\nwhile True:\n    time.sleep(0.01)\n")
     (scratch := tmp_path / "scratch").mkdir()
     monkeypatch.setenv("TMPDIR", str(scratch))
     monkeypatch.setenv("GRADER_STAFF_PASSWORD", PASSWORD)
-    with command("serve", written.release, stderr=subprocess.PIPE) as (server, url):
+    with command("serve", course.release, stderr=subprocess.PIPE) as (server, url):
         staff = Person(url)
         staff.get("/staff/sign-in")
         staff.post("/staff/sign-in", password=PASSWORD)
         staff.post("/staff/sets/hw1/regrade")
-        wait_for(lambda: list(scratch.glob("grader-*")))
+        wait_for(started.exists)
+        assert list(scratch.glob("grader-*/release"))
         server.kill()
         assert "Traceback" not in server.stderr.read()  # it ends only when the children have gone too
     assert list(scratch.glob("grader-*")) == []
