@@ -90,7 +90,7 @@ def generate(
         release.commit()
         _hand_out(waiting, out / "students")
         if pdf:
-            notes += _print(release, problem_set, progress)
+            notes += _print(release, problem_set, workers, progress)
         return Generated(
             out,
             [student.id for student in newcomers],
@@ -229,7 +229,7 @@ def _hand_out(waiting: Path, students: Path) -> None:
     waiting.rmdir()
 
 
-def _print(release: Release, problem_set: ProblemSet, progress: Progress) -> list[str]:
+def _print(release: Release, problem_set: ProblemSet, workers: Workers, progress: Progress) -> list[str]:
     from grader.release.handouts.paper import write_paper
 
     typed_up = release.root / "staff" / "typed-answers.csv"
@@ -238,7 +238,7 @@ def _print(release: Release, problem_set: ProblemSet, progress: Progress) -> lis
         labels = {slot.label for student in students for slot in release.sheet(student).slots}
         header = ["id", "name", *sorted(labels, key=lambda label: (len(label), label))]
         write_atomic(typed_up, csv_bytes([header, *([student.id, student.name] for student in students)]))
-    return write_paper(release, progress, problem_set.paper)
+    return write_paper(release, progress, problem_set.paper, workers)
 
 
 def _notes(

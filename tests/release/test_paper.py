@@ -113,8 +113,7 @@ def test_another_process_writes_the_same_bytes(issued):
 
 def test_an_interrupted_run_leaves_the_staff_files_as_they_were(issued):
     def interrupt(task, done, total):
-        if done == 2:
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
     write(issued)
     before = snapshot(issued.release)
@@ -202,3 +201,14 @@ def test_the_set_chooses_the_paper_and_may_change_it(course):
     edit(course.set_file, "Letter", "legal")
     with pytest.raises(InputError, match=r"line 2: there is no paper 'legal'.*a4, letter"):
         course.generate()
+
+
+def test_workers_print_the_same_files(course):
+    course.enrol(*(f"s{number}" for number in range(20)))
+    course.generate(pdf=True, jobs=1)
+    alone = {path: path.read_bytes() for path in course.release.rglob("*.pdf")}
+    for path in alone:
+        path.unlink()
+    course.generate(pdf=True, jobs=2)
+    assert len(alone) == 22
+    assert {path: path.read_bytes() for path in course.release.rglob("*.pdf")} == alone

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from grader.answers import Array, Choice, Part, read
@@ -13,9 +13,10 @@ from grader.answers.symbolic import Symbolic
 from grader.bank.variant import options
 from grader.errors import InputError
 from grader.files import read_bytes, replacing, write_atomic
+from grader.parallel import Work, Workers
 from grader.progress import Progress
 from grader.release.sheet import Enrolment, IssuedQuestion, Sheet, Slot
-from grader.release.store import Release
+from grader.release.store import Release, StoredSheet
 from grader.render.markdown import MarkdownError
 from grader.render.notation import decimal, points
 from grader.render.pdf.binding import Binder
@@ -36,6 +37,7 @@ from grader.render.pdf.source import TypesettingError, can_print
 # Students whose keys are typeset together, which bounds the memory.
 _KEY_BATCH = 40
 _LONGEST_NAME = 70
+_SECONDS_PER_QUESTION = 0.006
 
 # The room depends on the kind alone: a box cut to fit the key would give away its size.
 _ROOMS = {
@@ -64,30 +66,48 @@ _REMARKS = dict.fromkeys(("construction", "code"), "one of many right answers")
 _AWARDS = {"dropped": "dropped", "everyone": "everyone gets these points"}
 
 
-def write_paper(release: Release, progress: Progress, size: PaperSize = "a4") -> list[str]:
+def write_paper(
+    release: Release, progress: Progress, size: PaperSize = "a4", workers: Workers | None = None
+) -> list[str]:
     """Write the sheets that are missing, and the two staff files afresh. Returns notes for the instructor."""
     students, staff = release.students(), release.root / "staff"
+    _write_sheets(release, students, size, workers or Workers(jobs=1), progress)
     with _bound(staff / "print.pdf") as to_print, _bound(staff / "key.pdf") as keys:
         for start in range(0, len(students), _KEY_BATCH):
-            sheets = [release.sheet(student) for student in students[start : start + _KEY_BATCH]]
-            for done, sheet in enumerate(sheets, start + 1):
-                path = release.root / "students" / sheet.student.folder / "sheet.pdf"
+            batch = students[start : start + _KEY_BATCH]
+            for path in (_sheet_file(release, student) for student in batch):
                 # The student's own file is copied, so what is printed is what was issued.
                 try:
-                    to_print.add(_issued(sheet, path, size), whole_leaves=True)
+                    to_print.add(read_bytes(path), whole_leaves=True)
                 except TypesettingError as error:
                     raise InputError(f"{path}: {error}. Delete it, and it will be written again.") from error
-                progress("Printing sheets", done, len(students))
-            keys.add(printed_keys(sheets, keys.page_count + 1, size))
+            keys.add(printed_keys(list(map(release.sheet, batch)), keys.page_count + 1, size))
+            progress("Printing keys", start + len(batch), len(students))
     return list(_notes(release, students))
 
 
-def _issued(sheet: Sheet, path: Path, size: PaperSize) -> bytes:
+def _write_sheets(
+    release: Release, students: Sequence[Enrolment], size: PaperSize, workers: Workers, progress: Progress
+) -> None:
     """A sheet's file is written once, unless the set changes to another paper."""
-    if path.exists() and size_of(pdf := read_bytes(path)) == size:
-        return pdf
-    write_atomic(path, pdf := printed_sheet(sheet, size))
-    return pdf
+    missing = [
+        student
+        for student in students
+        if not (path := _sheet_file(release, student)).exists() or size_of(read_bytes(path)) != size
+    ]
+    work = Work(len(missing), _SECONDS_PER_QUESTION * len(release.questions))
+    printed = workers.map(partial(_print_stored, size), map(release.stored_sheet, missing), work)
+    for done, (student, pdf) in enumerate(printed, 1):
+        write_atomic(_sheet_file(release, student), pdf)
+        progress("Printing sheets", done, len(missing))
+
+
+def _sheet_file(release: Release, student: Enrolment) -> Path:
+    return release.root / "students" / student.folder / "sheet.pdf"
+
+
+def _print_stored(size: PaperSize, sheet: StoredSheet) -> tuple[Enrolment, bytes]:
+    return sheet.student, printed_sheet(sheet.load(), size)
 
 
 def printed_sheet(sheet: Sheet, size: PaperSize = "a4") -> bytes:
@@ -124,7 +144,7 @@ def _blaming(subject: str) -> Iterator[None]:
 @contextmanager
 def _bound(path: Path) -> Iterator[Binder]:
     """Pages go straight to disk, and take the place of `path` only when all are there."""
-    with replacing(path) as partial, partial.open("wb") as file:
+    with replacing(path) as unfinished, unfinished.open("wb") as file:
         binder = Binder(file)
         yield binder
         binder.finish()
