@@ -3,7 +3,8 @@
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Generic, TypeVar, overload
+from os import SEEK_END
+from typing import IO, Generic, TypeVar, overload
 
 Item = TypeVar("Item")
 
@@ -42,3 +43,23 @@ class PackedList(Sequence[Item]):
     def __getitem__(self, index: slice) -> "PackedList[Item]": ...
     def __getitem__(self, index: int | slice) -> "Item | PackedList[Item]":
         return PackedList(self._items[index]) if isinstance(index, slice) else self._items[index].unpack()
+
+
+class Spool(Generic[Item]):
+    """Lists by name, whose items wait in a file that the caller opened for them."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.offsets: dict[str, list[int]] = {}
+
+    def add(self, name: str, item: Item) -> None:
+        self.offsets.setdefault(name, []).append(self._file.seek(0, SEEK_END))
+        pickle.dump(item, self._file)
+
+    def __getitem__(self, name: str) -> list[Item]:
+        return list(map(self._read, self.offsets.get(name, ())))
+
+    def _read(self, offset: int) -> Item:
+        self._file.seek(offset)
+        item: Item = pickle.load(self._file)
+        return item

@@ -7,19 +7,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from tempfile import SpooledTemporaryFile
 
 from grader.answers.code.files import code_of, notebook_damage
 from grader.errors import InputError
 from grader.files import decode
 from grader.marking.intake.origins import origin_of
 from grader.marking.intake.uploads import Refusal, Upload, find_uploads
-from grader.marking.packing import PackedList
+from grader.marking.packing import Spool
 from grader.release.handouts.answer_file import read_answers
 from grader.release.handouts.code_file import is_code, written_part
 from grader.release.sheet import Enrolment
 
 Identify = Callable[[Upload], Enrolment | Refusal]
 
+_BYTES_IN_MEMORY = 4 * 2**20
 _NEIGHBOURS = (".py", ".ipynb", ".md", ".txt")
 _SET_ASIDE = re.compile(r"answers[\W_]*(?:old|orig|bak|backup|draft|test)|(?:old|backup|test)[\W_]*answers")
 
@@ -77,8 +79,17 @@ def _written(upload: Upload, identify: Identify) -> Submission | Refusal:
 
 def pair(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterator[Submission | Refusal]:
     """Files belong together if they are of one LMS upload, or else in one folder."""
-    sheets: dict[str, PackedList[Submission]] = defaultdict(PackedList)
-    code: dict[str, PackedList[_CodeFile]] = defaultdict(PackedList)
+    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
+        sheets, code = Spool[Submission](file), Spool[_CodeFile](file)
+        yield from _sort_by_place(uploads, identify, sheets, code)
+        _lift_from_subfolders(sheets, code)
+        for place in dict.fromkeys([*sheets.offsets, *code.offsets]):
+            yield from _pair_in_one_place(sheets[place], code[place])
+
+
+def _sort_by_place(
+    uploads: Iterable[Upload | Refusal], identify: Identify, sheets: Spool[Submission], code: Spool[_CodeFile]
+) -> Iterator[Refusal]:
     for upload in uploads:
         if isinstance(upload, Refusal):
             yield upload
@@ -89,29 +100,24 @@ def pair(uploads: Iterable[Upload | Refusal], identify: Identify) -> Iterator[Su
             written = replace(upload, data=written_part(text).encode())
             named = identify(written)
             owner, name = None if isinstance(named, Refusal) else named, posixpath.basename(upload.name)
-            code[place].append(_CodeFile(written, code_of(name, text), owner, notebook_damage(name, text)))
+            code.add(place, _CodeFile(written, code_of(name, text), owner, notebook_damage(name, text)))
             continue
         for found in unpaired([upload], identify):
             if isinstance(found, Refusal):
                 yield found
             else:
-                sheets[place].append(found)
-    _lift_from_subfolders(sheets, code)
-    for place in dict.fromkeys([*sheets, *code]):
-        yield from _pair_in_one_place(list(sheets[place]), list(code[place]))
+                sheets.add(place, found)
 
 
-def _lift_from_subfolders(
-    sheets: dict[str, PackedList[Submission]], code: dict[str, PackedList[_CodeFile]]
-) -> None:
+def _lift_from_subfolders(sheets: Spool[Submission], code: Spool[_CodeFile]) -> None:
     """Code with a student's header, as in `src/`, joins their answers above it if those came with none."""
-    lacking = {place: {each.owner.id for each in own} for place, own in sheets.items() if place not in code}
-    for place in [place for place in code if place not in sheets]:
+    with_answers, with_code = sheets.offsets, code.offsets
+    lacking = {place: {each.owner.id for each in sheets[place]} for place in with_answers.keys() - with_code}
+    for place in [place for place in with_code if place not in with_answers]:
         named = {file.named.id for file in code[place] if file.named}
         above = ("" if not folder.name else str(folder) for folder in PurePosixPath(place).parents)
         if len(named) == 1 and (homes := [folder for folder in above if lacking.get(folder) == named]):
-            for file in code.pop(place):
-                code[homes[0]].append(file)
+            with_code.setdefault(homes[0], []).extend(with_code.pop(place))
 
 
 def _pair_in_one_place(
