@@ -50,6 +50,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    """Lists of `size` items, or of one if that is less. Items are taken only as they are needed."""
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, max(1, size))), [])
+
+
 class Workers:
     """Up to `jobs` local workers (by default one a core), or those of the Dask scheduler at `scheduler`.
 
@@ -149,8 +155,7 @@ def _gather(
 ) -> Iterator[Answer]:
     from concurrent.futures import FIRST_COMPLETED, wait
 
-    remaining = iter(items)
-    batches = iter(lambda: list(islice(remaining, size)), [])
+    batches = batched(items, size)
     running: set[Future[Answer]] = set()
     try:
         while True:

@@ -10,7 +10,7 @@ Item = TypeVar("Item")
 
 
 class Packed(Generic[Item]):
-    """A compressed copy, which takes about a tenth of the room."""
+    """A compressed copy."""
 
     __slots__ = ("_bytes",)
 

@@ -14,7 +14,7 @@ from grader.bank.catalogue import BUILT_IN
 from grader.errors import InputError
 from grader.files import FileNames, write_atomic
 from grader.garbage import rare_collections
-from grader.parallel import Workers
+from grader.parallel import Workers, batched
 from grader.progress import Progress
 from grader.release.changes import differences
 from grader.release.handouts.folders import NOTEBOOK, handout_files, write_handout
@@ -208,8 +208,8 @@ def _issue(
 def _deal(release: Release, plan: Sequence[PlannedQuestion], students: Sequence[Enrolment]) -> Iterator[Hand]:
     """In order and in one process, since a deal depends on the variants that are already taken."""
     secret, set_id = bytes.fromhex(release.facts["secret"]), release.facts["id"]
-    for start in range(0, len(students), _STUDENTS_DEALT):
-        hands: list[Hand] = [(student, []) for student in students[start : start + _STUDENTS_DEALT]]
+    for some in batched(students, _STUDENTS_DEALT):
+        hands: list[Hand] = [(student, []) for student in some]
         for planned, question in zip(plan, release.questions, strict=True):
             for student, deals in hands:
                 name = dumps([set_id, student.id, question.id]).encode()

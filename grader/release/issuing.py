@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from grader.bank.exercise import Exercise
 from grader.bank.second_route import SecondRoute
 from grader.errors import Fault
 from grader.garbage import rare_collections
-from grader.parallel import Work, Workers
+from grader.parallel import Work, Workers, batched
 from grader.release.handouts.folders import handout_files
 from grader.release.plan import PlannedQuestion
 from grader.release.sheet import Enrolment, IssuedQuestion, Question, Sheet
@@ -56,7 +56,7 @@ def finish_all(
     """A variant follows from its parameters alone, so it comes out the same wherever it is made."""
     work = Work(count, _SECONDS_PER_VARIANT * len(plan), _SECONDS_TO_IMPORT_TORCH)
     if not workers.are_worth_starting(work):
-        batches = (_finish(heading, plan, some) for some in _batched(hands, _VARIANTS_CONFIRMED // len(plan)))
+        batches = (_finish(heading, plan, some) for some in batched(hands, _VARIANTS_CONFIRMED // len(plan)))
         return chain.from_iterable(batches)
     seeds = ((student, [(deal.seed, deal.digest) for deal in deals]) for student, deals in hands)
     task = partial(_finish_on_worker, heading, tuple(_Recipe.of(planned) for planned in plan))
@@ -65,15 +65,11 @@ def finish_all(
     )
 
 
-def _batched(hands: Iterator[Hand], size: int) -> Iterator[list[Hand]]:
-    return iter(lambda: list(islice(hands, max(1, size))), [])
-
-
 def _finish(heading: Heading, plan: Sequence[PlannedQuestion], hands: Sequence[Hand]) -> Iterator[Batch]:
     devices = set[str]()
     for place, planned in enumerate(plan):
         devices |= planned.second_route.confirm([deals[place] for _, deals in hands])
-    for some in _batched(iter(hands), _VARIANTS_WRITTEN // len(plan)):
+    for some in batched(hands, _VARIANTS_WRITTEN // len(plan)):
         yield _written(heading, plan, some, devices)
 
 

@@ -24,10 +24,10 @@ class PlannedQuestion:
     dealer: Dealer
     second_route: SecondRoute
 
-    def confirmed(self, deals: Sequence[Deal]) -> tuple[dict[bytes, Variant], set[str]]:
-        """The variants by digest, and the devices that confirmed their keys."""
-        devices = self.second_route.confirm(deals)
-        return self.variants(deals), devices
+    def confirmed(self, deals: Sequence[Deal]) -> dict[bytes, Variant]:
+        """The variants by digest, once torch has confirmed their keys."""
+        self.second_route.confirm(deals)
+        return self.variants(deals)
 
     def variants(self, deals: Sequence[Deal]) -> dict[bytes, Variant]:
         distinct = {deal.digest: deal for deal in deals}

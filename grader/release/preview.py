@@ -16,7 +16,7 @@ def preview(set_file: Path, out: Path, seed: int, bank: Path | None, device: str
     questions = []
     for planned in plan_questions(problem_set, bank, device):
         deal = planned.dealer.deal(f"preview/{seed}/{planned.question.id}")
-        variants, _ = planned.confirmed([deal])
+        variants = planned.confirmed([deal])
         questions.append(IssuedQuestion(planned.question, variants[deal.digest]))
     nobody = Enrolment("preview", "Sample sheet", "", f"PREVIEW-{seed}", "")
     sheet = Sheet(problem_set.id, problem_set.title, nobody, questions)

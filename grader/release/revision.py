@@ -4,13 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from grader.answers import Choice, Part
 from grader.bank.dealer import Deal, without_clashes
 from grader.bank.drawing import Redraw
 from grader.bank.variant import Variant
 from grader.errors import InputError, suggest
+from grader.parallel import batched
 from grader.progress import Progress
 from grader.release.changes import behaviour, variant_changes
 from grader.release.plan import PlannedQuestion
@@ -74,8 +74,9 @@ def _revise_variants(
     release: Release, question: Question, planned: PlannedQuestion, progress: Progress
 ) -> Iterator[str]:
     exercise, digests = planned.dealer.exercise, list(dict.fromkeys(release.digests(question)))
-    remaining, done = iter(digests), 0
-    while batch := {digest: release.variant_json(question, digest) for digest in islice(remaining, _BATCH)}:
+    done = 0
+    for some in batched(digests, _BATCH):
+        batch = {digest: release.variant_json(question, digest) for digest in some}
         deals = []
         for digest, text in batch.items():
             params = exercise.from_data(json.loads(text)["params"])

@@ -102,7 +102,7 @@ class Pool:
     def items(self) -> Iterator[Item]:
         """Deal the pool, once, holding one batch at a time."""
         while deals := list(islice(self._deals, min(_BATCH, self._size - self.dealt))):
-            variants, _ = self._planned.confirmed(deals)
+            variants = self._planned.confirmed(deals)
             for variant in variants.values():
                 try:
                     item = self._item(variant)

@@ -1,7 +1,7 @@
 """Putting the formats' files in a results folder, whether or not the marking succeeds."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,7 +16,7 @@ from grader.marking.results import Result
 
 def outcome_of(graded: Graded) -> Outcome:
     """A run that held one student's work, or nobody's, says nothing of the others in the results."""
-    results: Sequence[Result] = graded.students
+    results = graded.students
     if len(graded.handed_in) < 2:
         results = [result for result in results if result.id in graded.handed_in]
     return Outcome(graded.title, results, graded.refused)
